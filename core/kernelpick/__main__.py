@@ -1,5 +1,5 @@
 """``python -m kernelpick``."""
 
-from kernelpick.cli import run
+from kernelpick_start import start
 
-run()
+start()

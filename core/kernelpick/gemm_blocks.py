@@ -4,7 +4,7 @@ Facts from ACL v52.6.0, in src/gpu/cl/kernels: gemm/ClGemmHelpers.cpp and
 ClGemmMatrixMultiplyReshapedOnlyRhsMMULKernel.cpp.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import attrs
@@ -63,6 +63,7 @@ MMUL_UNCHECKED = rejected(
 )
 
 
+@lru_cache(1024, typed=True)
 def _at_most(wanted: Operand, size: Expr, block: Operand, shrink: bool) -> Operand:
     if isinstance(wanted, int) and wanted == 1:
         return 1

@@ -9,7 +9,7 @@ from kernelpick.diff import ModelDiff
 from kernelpick.diff.sides import NamedSide, Sides
 from kernelpick.diff.subjects import DiffRun
 from kernelpick.errors import NotKnownError
-from kernelpick.files import FilePath
+from kernelpick.files.text_file import FilePath
 from kernelpick.files.writing import writing
 from kernelpick.lowering import plan_model, with_settings
 from kernelpick.lowering.named import NamedInFile

@@ -6,7 +6,8 @@ import random
 import pytest
 
 from kernelpick.errors import InputError
-from kernelpick.files import MAX_LINE, PlainChunk, open_csv
+from kernelpick.files.csv_file import PlainChunk, open_csv
+from kernelpick.files.text_file import MAX_LINE
 
 KNOWN, REQUIRED = ("name", "in_h", "k"), ("in_h", "k")
 ROWS = [{"in_h": "1", "k": "2"}, {"in_h": "3", "k": "4"}]

@@ -1,7 +1,8 @@
 import pytest
 
 from kernelpick.errors import InputError
-from kernelpick.files import JsonField, read_json, read_text
+from kernelpick.files.json_file import JsonField, read_json
+from kernelpick.files.text_file import read_text
 
 
 @pytest.fixture

@@ -14,9 +14,9 @@ from kernelpick import UNKNOWN, UNSUPPORTED, LayerKernel
 from kernelpick.questions.kinds import KINDS, Answers
 
 PROBLEM_AND_ROW = """
-from kernelpick.questions.fields import Size, checked
+from kernelpick.questions.fields import Size
 
-@attrs.frozen(slots=False, field_transformer=checked)
+@attrs.frozen(slots=False)
 class Sort(Problem):
     length: Size
 

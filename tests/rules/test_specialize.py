@@ -6,7 +6,8 @@ from kernelpick import Blocks, Release, Selector
 from kernelpick.quantities import dtype, has_images, k, m, target_name
 from kernelpick.questions.releases import TIMELINE
 from kernelpick.rules import Cheapest, Rules, during, need, otherwise, rule, use, where
-from kernelpick.rules.specialize import Specializer, era, source_path, specialize
+from kernelpick.rules.eras import era
+from kernelpick.rules.specialize import Specializer, source_path, specialize
 from kernelpick.rules.walk import path_name, paths
 
 G76, T600 = Selector("g76").target, Selector("t600").target

@@ -8,7 +8,7 @@ import pytest
 
 from kernelpick import NEWEST, Conv, Gemm, Layer, Selector, hookimpl
 from kernelpick.quantities import is_f16, k, m, n, pad_top, r_mn, workload
-from kernelpick.questions.fields import Size, Usual, Whole, checked
+from kernelpick.questions.fields import Size, Usual, Whole
 from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.problems.problem import Limit, Problem
 from kernelpick.rules import Nearest, Rules, double, rule, use
@@ -58,7 +58,7 @@ def test_only_narrows_the_types():
     assert set(problems.columns()["dtype"]) == {"f16"}
 
 
-@attrs.frozen(slots=False, field_transformer=checked)
+@attrs.frozen(slots=False)
 class Tiling(Problem):
     length: Annotated[Size, Usual((300, 500), largest=5000)]
     tile: Annotated[Size, Usual((400,), largest=5000)]

@@ -8,9 +8,10 @@ from typing import TypeAlias
 from kernelpick.questions.frameworks import framework_of
 from kernelpick.questions.kinds import Kind
 from kernelpick.questions.releases import TIMELINE, Edge, Release
+from kernelpick.rules.eras import era
 from kernelpick.rules.expr import Expr, subexpressions
 from kernelpick.rules.inputs import read_fact
-from kernelpick.rules.specialize import ConstantFolder, Specializer, era
+from kernelpick.rules.specialize import ConstantFolder, Specializer
 from kernelpick.rules.table import OTHERWISE, Nearest, Rule, Rules, Table
 from kernelpick.rules.walk import Path, expressions_in, holds_in, paths, tables_in
 from kernelpick.targets import Target

@@ -1,8 +1,6 @@
 """The command line. Each command is a module with a ``command``, imported when it is used."""
 
-import atexit
 import contextlib
-import gc
 import importlib
 import io
 import os
@@ -72,7 +70,7 @@ def main() -> None:
 
 
 def run() -> None:
-    """The program. Tables are many small objects that live to the end, so collect seldom."""
+    """``main``, as a whole process: with its signals, its streams and its exit status."""
     end_on_signals()
     if sys.stderr is None:
         # Else messages would go to stdout, or to whichever file took the free descriptor.
@@ -80,9 +78,6 @@ def run() -> None:
         sys.stderr = os.fdopen(2, "w", errors="backslashreplace")
     # numpy would start a thread for each core, and they spin. Nothing here has work for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.freeze()
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         main()
     except OSError as error:

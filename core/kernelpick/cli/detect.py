@@ -7,7 +7,7 @@ import click
 
 from kernelpick.cli.options import Selection, selection_options
 from kernelpick.cli.output import emit, format_option, listing
-from kernelpick.files import display_name, read_text
+from kernelpick.files.text_file import display_name, read_text
 from kernelpick.questions.releases import NEWEST, Release
 from kernelpick.reports.wording import Row, as_text, printable, spaced
 from kernelpick.targets.detection import Detected, detected_in

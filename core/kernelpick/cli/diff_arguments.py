@@ -15,7 +15,7 @@ from kernelpick.diff.problem_file import KNOWN_COLUMNS, ProblemFile
 from kernelpick.diff.sides import NamedSide, Sides, is_saved_plan
 from kernelpick.diff.subjects import DiffRun
 from kernelpick.errors import InputError
-from kernelpick.files import display_name, read_text
+from kernelpick.files.text_file import display_name, read_text
 from kernelpick.lowering import with_settings
 from kernelpick.lowering.named import NamedInFile
 from kernelpick.models.limits import MOST_CHARACTERS

@@ -7,7 +7,8 @@ import attrs
 
 from kernelpick.diff.answered import Answered
 from kernelpick.errors import InputError, NotKnownError
-from kernelpick.files import CsvFile, csv_in_text, error_at
+from kernelpick.files.csv_file import CsvFile, csv_in_text
+from kernelpick.files.text_file import error_at
 from kernelpick.lowering import Step
 from kernelpick.lowering.plan import steps_in
 from kernelpick.lowering.planner import as_run_by

@@ -7,7 +7,7 @@ import attrs
 
 from kernelpick.diff.changes import Side
 from kernelpick.errors import InputError, KernelpickError, MissingPluginError, NotKnownError, quoted
-from kernelpick.files import display_name
+from kernelpick.files.text_file import display_name
 from kernelpick.lowering import Plan
 from kernelpick.lowering.runs.implied import selector_for
 from kernelpick.lowering.saved_reader import read_plans

@@ -13,7 +13,7 @@ from kernelpick.diff.problem_file import ProblemFile, ProblemRow
 from kernelpick.diff.sides import NamedSide, Sides
 from kernelpick.diff.sweep import Sweeper
 from kernelpick.errors import InputError, KernelpickError, NotKnownError
-from kernelpick.files import error_at
+from kernelpick.files.text_file import error_at
 from kernelpick.lowering import Plan, plan_model
 from kernelpick.models import Model
 from kernelpick.progress import each_of

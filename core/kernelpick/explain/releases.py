@@ -11,9 +11,9 @@ from kernelpick.errors import KernelpickError
 from kernelpick.questions.frameworks import Framework
 from kernelpick.questions.kinds import BACKEND
 from kernelpick.questions.releases import Release
+from kernelpick.rules.eras import era
 from kernelpick.rules.evaluate.traced import Trace, Undated
 from kernelpick.rules.evaluate.traced import trace as traced
-from kernelpick.rules.specialize import era
 from kernelpick.selector import Selector
 from kernelpick.targets import as_seen_in
 
@@ -40,8 +40,9 @@ def releases_of(selector: Selector, trace: Trace) -> tuple[str, ...]:
             except KernelpickError:
                 # That release has no answer to this problem, so it does not have this one.
                 continue
+            unsettled = [each for each in candidates if each not in alike]
             is_alike = _identity(other) == _identity(trace)
-            alike |= dict.fromkeys(_same_era(then, other, candidates), is_alike)
+            alike |= dict.fromkeys(_same_era(then, other, unsettled), is_alike)
     return tuple(str(release) for release in candidates if alike.get(release))
 
 
@@ -69,10 +70,9 @@ def _same_era(selector: Selector, trace: Trace, releases: list[Release]) -> list
         return [own]
     if releases == [own]:
         return releases
-    target = selector.target
-    releases = [release for release in releases if as_seen_in(target, release) == target]
     sources = (source for part in trace.with_asked() for source in part.chain.sources)
-    for table in {source.table for source in sources if source.table}:
+    for table in dict.fromkeys(source.table for source in sources if source.table):
         now = era(table, own)
         releases = [release for release in releases if era(table, release) == now]
-    return releases
+    target = selector.target
+    return [release for release in releases if as_seen_in(target, release) == target]

@@ -5,7 +5,8 @@ from typing import Any
 import attrs
 
 from kernelpick.errors import InputError, quoted
-from kernelpick.files import FilePath, JsonField, display_name, read_json
+from kernelpick.files.json_file import JsonField, read_json
+from kernelpick.files.text_file import FilePath, display_name
 from kernelpick.lowering.plan import Plan, PlannedNode, Status, Step, kind_of
 from kernelpick.lowering.saved import FORMAT, FORMAT_VERSION
 from kernelpick.models.model import Gap, Node

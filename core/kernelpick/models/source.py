@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from kernelpick.errors import InputError, did_you_mean, quoted
-from kernelpick.files import FilePath, NoHeaderError, csv_in_text, display_name, read_text
+from kernelpick.files.csv_file import NoHeaderError, csv_in_text
+from kernelpick.files.text_file import FilePath, display_name, read_text
 from kernelpick.models.dims import checked_dims
 from kernelpick.models.limits import MOST_CHARACTERS, MOST_LINES
 from kernelpick.models.model import Model

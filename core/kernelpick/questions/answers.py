@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import attrs
 
-from kernelpick.questions.fields import Choice, Flag, Name, OptionalSize, Record, Size, checked
+from kernelpick.questions.fields import Choice, Flag, Name, OptionalSize, Record, Size
 from kernelpick.questions.vocabulary import Backend, NoAnswer
 
 _Answer_co = TypeVar("_Answer_co", covariant=True)
@@ -18,7 +18,7 @@ def describe_blocks(fields: Mapping[str, Any]) -> str:
     return "x".join(str(fields[name]) for name in BLOCK_SIZES if fields[name])
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class GemmConfig(Record):
     """Block sizes of an OpenCL GEMM kernel.
 
@@ -38,7 +38,7 @@ class GemmConfig(Record):
     export_to_cl_image: Flag = False
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class Blocks(Record):
     """Block sizes of a matmul, direct, indirect or depthwise kernel.
 
@@ -52,14 +52,14 @@ class Blocks(Record):
     export_to_cl_image: Flag = False
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class MinWorkload(Record):
     """The least work that ACL's scheduler gives one thread."""
 
     mws: Size
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class LayerKernel(Record):
     """What runs a whole layer: the method, the kernel and the block sizes it is built with.
 
@@ -75,7 +75,7 @@ class LayerKernel(Record):
     winograd_tile: Annotated[str, Name(blank=True)] = ""
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class Route(Record):
     """Where a framework sends a layer: whose code runs it, and under which name.
 

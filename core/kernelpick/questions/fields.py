@@ -211,10 +211,16 @@ FastMath = Annotated[
 
 
 class Record:
-    """A problem or answer, which is compared, hashed and shown by its fields.
+    """A problem or answer. Its fields are read as their annotations say, and make its identity.
 
-    attrs would write and compile these methods for each class, and start-up time counts.
+    attrs would write and compile all of this for each class, and start-up time counts.
     """
+
+    def __attrs_post_init__(self) -> None:
+        record: type = type(self)
+        values = vars(self)
+        for name, spec in specs(record).items():
+            values[name] = spec.read(name, values[name])
 
     def __eq__(self, other: object) -> bool:
         if other.__class__ is not self.__class__:
@@ -228,20 +234,6 @@ class Record:
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
         return f"{type(self).__name__}({values})"
-
-
-def checked(_: type, fields: list["attrs.Attribute[Any]"]) -> list["attrs.Attribute[Any]"]:
-    """An attrs field transformer: read each value as the field's annotation says."""
-    return [
-        field.evolve(converter=_reader(get_args(field.type)[1], field.name)) for field in fields
-    ]
-
-
-@functools.cache
-def _reader(spec: Spec, name: str) -> "attrs.Converter[Any, Any]":
-    """Classes share these, since attrs is slow to inspect each, and start-up time counts."""
-    read = spec.read
-    return attrs.Converter(lambda value: read(name, value))
 
 
 @functools.cache

@@ -13,11 +13,12 @@ from kernelpick.questions.releases import Release
 from kernelpick.registry.stand_ins import failing
 from kernelpick.rules.chain import Source, Tier
 from kernelpick.rules.editing import anchor_of, edited, rules_by_name
+from kernelpick.rules.eras import era
 from kernelpick.rules.expr import lift
 from kernelpick.rules.overlay import Way, Ways, overlay
 from kernelpick.rules.patches import Edit, Patch
 from kernelpick.rules.prove import Region, Translator
-from kernelpick.rules.specialize import era, specialize
+from kernelpick.rules.specialize import specialize
 from kernelpick.rules.table import ALWAYS, OTHERWISE, Fail, Rule, Rules, Table
 from kernelpick.targets import Target
 

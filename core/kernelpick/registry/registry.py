@@ -18,8 +18,9 @@ from kernelpick.registry.ownership import Ownership
 from kernelpick.registry.spelling import misplaced_builds, require_stated
 from kernelpick.registry.stand_ins import STAND_IN
 from kernelpick.rules.chain import Source
+from kernelpick.rules.eras import edges_in
 from kernelpick.rules.patches import as_written
-from kernelpick.rules.specialize import Specializer, edges_in
+from kernelpick.rules.specialize import Specializer
 from kernelpick.rules.table import Rules, Table
 from kernelpick.targets import Target, catalogue
 from kernelpick.targets.rule_names import for_hooks

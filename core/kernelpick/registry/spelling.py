@@ -9,9 +9,9 @@ from kernelpick.questions.fields import is_own_name
 from kernelpick.questions.kinds import Kind
 from kernelpick.questions.releases import Version
 from kernelpick.questions.vocabulary import CpuModel
+from kernelpick.rules.eras import edges_in
 from kernelpick.rules.expr import Expr, lift, subexpressions, unlabelled
 from kernelpick.rules.inputs import TYPES
-from kernelpick.rules.specialize import edges_in
 from kernelpick.rules.table import Rules, Table
 from kernelpick.rules.walk import expressions_in
 from kernelpick.targets.rule_names import name_in_rules

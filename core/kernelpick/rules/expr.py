@@ -4,6 +4,7 @@ Arithmetic follows C. Whole numbers are exact. ``/`` and Python floats are float
 rounds to float32, unless one side is a ``double``. Dividing by zero gives zero.
 """
 
+import functools
 import math
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TypeAlias, cast
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Type: TypeAlias = Literal["int", "f32", "f64", "bool", "text"]
 Operand: TypeAlias = "Expr | int | float | str"
 
+_PLAIN = (int, float, str)
 _NUMBERS = ("int", "f32", "f64")
 _KEEPS_POSITIVE = frozenset({"add", "mul", "div", "min", "f32", "f64", "named"})
 
@@ -207,18 +209,28 @@ def lift(value: Operand) -> Expr:
     """A Python value as an expression."""
     if isinstance(value, Expr):
         return value
-    if isinstance(value, bool):
-        return Expr("const", "bool", (), value)
-    if isinstance(value, int) and abs(value) < 2**63:
-        return Expr("const", "int", (), int(value), value > 0)
-    if isinstance(value, float) and abs(value) < 1e38:
-        return Expr("const", "f32", (), round32(value), round32(value) > 0)
-    if isinstance(value, str):
-        return Expr("const", "text", (), str(value))
+    if isinstance(value, _PLAIN) and (made := _constant(value)) is not None:
+        return made
     raise InputError(f"a rule cannot use the value {quoted(value)}")
 
 
+@functools.lru_cache(4096, typed=True)
+def _constant(value: int | float | str) -> Expr | None:
+    """Tables repeat a few values very often, and start-up time counts."""
+    if isinstance(value, bool):
+        return Expr("const", "bool", (), value)
+    if isinstance(value, str):
+        return Expr("const", "text", (), str(value))
+    if isinstance(value, int):
+        return Expr("const", "int", (), int(value), value > 0) if abs(value) < 2**63 else None
+    if abs(value) < 1e38:
+        return Expr("const", "f32", (), round32(value), round32(value) > 0)
+    return None
+
+
 def condition(value: "Expr | bool") -> Expr:
+    if isinstance(value, Expr) and value.type == "bool":
+        return value
     if isinstance(value, str) or callable(value):
         raise InputError(
             "a condition is not text or a function, but an expression such as k > 700, with k "
@@ -372,6 +384,8 @@ def _cast(expr: Expr, to: Type) -> Expr:
 def _alike(first: Operand, second: Operand, least: Type = "int") -> tuple[Expr, Expr]:
     """Two numbers in the wider of their types. A Python float next to a double stays exact."""
     left, right = _number(lift(first)), _number(lift(second))
+    if left.type == right.type == least:
+        return left, right
     widest = max(left.type, right.type, least, key=_NUMBERS.index)
     if widest == "f64":
         return double(first), double(second)

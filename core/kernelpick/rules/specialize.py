@@ -5,7 +5,6 @@ one ``Specializer``, whatever comes out alike is one object, so ``is`` proves th
 alike. The traced evaluator reads the tables as written, and the tests hold this to it.
 """
 
-import bisect
 import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, TypeVar
@@ -13,13 +12,13 @@ from typing import Any, TypeVar
 import attrs
 
 from kernelpick.questions.kinds import Kind
-from kernelpick.questions.releases import Edge, Release, Version
+from kernelpick.questions.releases import Release
 from kernelpick.rules.chain import Chain
 from kernelpick.rules.expr import Expr, Operand, constant, lift, subexpressions
 from kernelpick.rules.inputs import Question, read_fact
 from kernelpick.rules.operations import LABELS, operate
 from kernelpick.rules.table import Cheapest, Fail, Nearest, Outcome, Rule, Rules, Table, Use
-from kernelpick.rules.walk import Path, expressions_in, tables_in
+from kernelpick.rules.walk import Path, expressions_in
 from kernelpick.targets import Target
 
 _T = TypeVar("_T")
@@ -143,37 +142,6 @@ def always_answers(outcome: Outcome) -> bool:
 def _takes_all(row: Rule) -> bool:
     is_dated = row.since or row.until
     return bool(constant(row.when)) and not is_dated and always_answers(row.then)
-
-
-def era(table: Table, release: Release) -> Hashable:
-    """A key that is equal for releases in which a table and its needs specialize alike."""
-    if table.covers is not None and release not in table.covers:
-        return -1
-    positions, versions = _edges(table)
-    return bisect.bisect(positions, release.position), *map(release.has_reached, versions)
-
-
-@functools.lru_cache(1024)
-def _edges(table: Table) -> tuple[list[tuple[int, ...]], list[Version]]:
-    edges = edges_in(table)
-    positions = sorted(edge.position for edge in edges if isinstance(edge, Release))
-    return positions, [edge for edge in edges if isinstance(edge, Version)]
-
-
-def edges_in(table: Table) -> set[Edge]:
-    """The releases and versions at which a rule or a need of a table begins or ends."""
-    rows = (row for each in tables_in(table) for row in each.rules)
-    edges = {edge for row in rows for edge in (row.since, row.until)}
-    pending = [*expressions_in(table), *(table.needs.values() if isinstance(table, Rules) else ())]
-    seen: set[Expr] = set()
-    while pending:
-        expr = pending.pop()
-        if expr.reads_facts and expr not in seen:
-            seen.add(expr)
-            pending += expr.args
-            if expr.op == "during":
-                edges.update(expr.span)
-    return {edge for edge in edges if edge}
 
 
 class ConstantFolder:

@@ -34,6 +34,7 @@ GPU_SWITCHES = {
     "mmul": "matrix_multiply",
     "fp16acc": "fp16acc",
 }
+_FEATURE, _MODEL = Choice(FEATURES), Choice(CpuModel)
 
 
 def _name(name: str) -> str:
@@ -49,11 +50,11 @@ def _architecture(name: str) -> str:
 def _features(features: Iterable[str] | None) -> frozenset[str] | None:
     if features is None:
         return None
-    return frozenset(Choice(FEATURES).read("a CPU feature", feature) for feature in features)
+    return frozenset(_FEATURE.read("a CPU feature", feature) for feature in features)
 
 
 def _model(model: str | None) -> str | None:
-    return None if model is None else Choice(CpuModel).read("cpu_model", model)
+    return None if model is None else _MODEL.read("cpu_model", model)
 
 
 def _sve_bits(bits: int | None) -> int | None:

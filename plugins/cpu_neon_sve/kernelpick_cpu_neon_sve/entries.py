@@ -114,9 +114,13 @@ class Entry:
     def as_rule(self, *also: Expr, answer: Use | None = None) -> Rule:
         """Its rule, which may ``also`` test more. The ``answer`` is by default its name."""
         preferred = () if self.prefers is True else (self.prefers,)
+        return self.rule_where_able(*also, *preferred, answer=answer)
+
+    def rule_where_able(self, *also: Expr, answer: Use | None = None) -> Rule:
+        """The same, but it holds whether or not ACL prefers the kernel."""
         return rule(
             self.name,
-            all_of(self.needs, *also, *preferred),
+            all_of(self.needs, *also),
             answer or use(self.name),
             self.why,
             since=self.since,

@@ -3,7 +3,7 @@
 import attrs
 import pytest
 
-from kernelpick.questions.fields import Size, checked
+from kernelpick.questions.fields import Size
 from kernelpick.questions.kinds import KINDS
 from kernelpick.tuning.fit.rule_file.features import features, sizes
 
@@ -33,7 +33,7 @@ def test_the_features_of_each_kind(name, derived):
 
 
 def test_a_new_kind_gets_those_that_its_inputs_give():
-    @attrs.frozen(slots=False, field_transformer=checked)
+    @attrs.frozen(slots=False)
     class Unbatched:
         m: Size
         n: Size

@@ -8,7 +8,7 @@ import click
 from kernelpick.cli.options import Selection, selection_options
 from kernelpick.cli.output import form_of, output_option, say
 from kernelpick.errors import InputError
-from kernelpick.files import CsvFile
+from kernelpick.files.csv_file import CsvFile
 from kernelpick.files.writing import writing
 from kernelpick.progress import stage
 from kernelpick.questions.kinds import KINDS, kind_named

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator
 from kernelpick.cli.batch.cells import csv_text
 from kernelpick.cli.options import Selection
 from kernelpick.errors import KernelpickError, quoted
-from kernelpick.files import CsvFile, FilePath, open_csv
+from kernelpick.files.csv_file import CsvFile, open_csv
+from kernelpick.files.text_file import FilePath
 from kernelpick.questions.releases import Release
 from kernelpick.rules.evaluate.columns import ORIGIN_COLUMNS
 from kernelpick.targets.device import LAST_READ, WITHOUT_RULES, Device, require_read

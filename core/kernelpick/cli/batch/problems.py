@@ -19,7 +19,8 @@ from kernelpick.cli.batch.cells import (
 )
 from kernelpick.cli.batch.selectors import Selectors
 from kernelpick.errors import KernelpickError
-from kernelpick.files import CsvChunk, CsvFile, FilePath, PlainChunk, open_csv
+from kernelpick.files.csv_file import CsvChunk, CsvFile, PlainChunk, open_csv
+from kernelpick.files.text_file import FilePath
 from kernelpick.questions.fields import Switch, Whole, cell
 from kernelpick.questions.kinds import BACKEND, CONTEXT, OPTIONS, Kind
 from kernelpick.questions.problems import Layer

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kernelpick.errors import InputError
-from kernelpick.files import FilePath, display_name, read_text
+from kernelpick.files.text_file import FilePath, display_name, read_text
 from kernelpick.models.evidence import LogSource
 from kernelpick.models.limits import MOST_CHARACTERS, MOST_NODES
 from kernelpick.models.profiles.armnn import armnn_profile

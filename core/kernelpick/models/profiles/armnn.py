@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from kernelpick.errors import InputError, quoted
-from kernelpick.files import error_at
+from kernelpick.files.text_file import error_at
 from kernelpick.models.evidence import Evidence, KernelRun, RunHeader, kernel_run
 from kernelpick.models.limits import MOST_NESTING
 from kernelpick.models.profiles.profile import MICROSECONDS, Profile, ProfileEntry

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kernelpick.errors import InputError, quoted
-from kernelpick.files import LONG_LINE, MAX_LINE, error_at
+from kernelpick.files.text_file import LONG_LINE, MAX_LINE, error_at
 from kernelpick.models.evidence import Evidence, KernelRun, RunHeader, kernel_run
 from kernelpick.models.profiles.profile import MICROSECONDS, Profile, ProfileEntry
 from kernelpick.questions.vocabulary import LayerOp

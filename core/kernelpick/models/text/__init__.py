@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from kernelpick.errors import InputError
-from kernelpick.files import csv_in_text
+from kernelpick.files.csv_file import csv_in_text
 from kernelpick.models.limits import MOST_NODES
 from kernelpick.models.model import Node
 from kernelpick.models.text.layer_table import COLUMNS, table_nodes

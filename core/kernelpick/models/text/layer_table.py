@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from kernelpick.errors import InputError
-from kernelpick.files import CsvFile
+from kernelpick.files.csv_file import CsvFile
 from kernelpick.models.model import Node
 from kernelpick.questions.kinds import CONTEXT, KINDS
 from kernelpick.questions.problems import Layer

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import attrs
 
 from kernelpick.errors import InputError
-from kernelpick.files import LONG_LINE, MAX_LINE, error_at
+from kernelpick.files.text_file import LONG_LINE, MAX_LINE, error_at
 from kernelpick.models.evidence import Evidence, LogSource
 from kernelpick.models.model import Gap, Node
 from kernelpick.models.text import verbose

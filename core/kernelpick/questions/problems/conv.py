@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import attrs
 
-from kernelpick.questions.fields import Count, DataLayout, Dtype, FastMath, Size, Usual, checked
+from kernelpick.questions.fields import Count, DataLayout, Dtype, FastMath, Size, Usual
 from kernelpick.questions.problems.problem import Limit, Problem, at_least_one
 from kernelpick.questions.vocabulary import DataType, Layout
 
@@ -122,7 +122,7 @@ def _unpadded(_: Any) -> dict[str, Any]:
 CONV_HABITS = ((3 / 4, _square), (1 / 2, _padded_to_keep_its_size), (1 / 3, _unpadded))
 
 
-@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False)
 class Conv(Problem):
     """A convolution with one group."""
 

@@ -14,7 +14,6 @@ from kernelpick.questions.fields import (
     OptionalSize,
     Setting,
     Usual,
-    checked,
     type_setting,
 )
 from kernelpick.questions.problems.conv import STRIDES, WINDOWS, Padding
@@ -59,7 +58,7 @@ def _build(kernels: str) -> Setting:
     )
 
 
-@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False)
 class CpuOp(Problem):
     """One CPU op, on inputs of type ``dtype``. Each op reads only its own options.
 
@@ -118,7 +117,7 @@ class CpuOp(Problem):
     HABITS = ((3 / 4, lambda p: {"pool_w": p.pool_h, "stride_w": p.stride_h}),)
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class AddKernel(Problem):
     """A micro-kernel of the add op, on a CPU model. An empty ``model`` means the target's."""
 

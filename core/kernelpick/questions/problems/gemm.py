@@ -15,7 +15,6 @@ from kernelpick.questions.fields import (
     Usual,
     Whole,
     ZeroPoint,
-    checked,
 )
 from kernelpick.questions.problems.conv import CHANNELS, SIDES
 from kernelpick.questions.problems.problem import Limit, Problem
@@ -138,7 +137,7 @@ class _Product(Problem):
         return self.m, self.n, self.k, self.b
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class Gemm(_Product):
     """A GEMM on a GPU."""
 
@@ -152,7 +151,7 @@ class Gemm(_Product):
     LIMITS = (_NO_WRAP,)
 
 
-@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False)
 class TiledGemm(_Product):
     """A GEMM on a GPU whose kernel type is chosen, and which now needs block sizes."""
 
@@ -166,7 +165,7 @@ class TiledGemm(_Product):
     LIMITS = (_NO_WRAP,)
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class Matmul(_Product):
     """A product of two run-time tensors on a GPU."""
 
@@ -182,7 +181,7 @@ class Matmul(_Product):
     LIMITS = (PRODUCT_LIMIT,)
 
 
-@attrs.frozen(slots=False, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class CpuGemm(_Product):
     """A GEMM on a CPU. It is a plain one unless the fields from ``multis`` on say otherwise.
 

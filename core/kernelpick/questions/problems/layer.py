@@ -19,7 +19,6 @@ from kernelpick.questions.fields import (
     Size,
     Usual,
     ZeroPoint,
-    checked,
 )
 from kernelpick.questions.problems.conv import (
     CHANNELS,
@@ -138,7 +137,7 @@ def _values(names: tuple[str, ...]) -> str:
     return ", ".join(f"{name}={{{name}}}" for name in names)
 
 
-@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False, field_transformer=checked)
+@attrs.frozen(slots=False, kw_only=True, eq=False, repr=False)
 class Layer(Problem):
     """A convolution, depthwise convolution, fully connected layer or matmul.
 

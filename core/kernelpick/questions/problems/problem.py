@@ -41,6 +41,7 @@ class Problem(Record):
     HABITS: ClassVar[tuple[tuple[float, Adjustment], ...]] = ()
 
     def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
         for limit in self.LIMITS:
             if not limit.holds(self):
                 raise InputError(limit.message.format_map(vars(self)))

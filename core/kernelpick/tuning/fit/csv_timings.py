@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from kernelpick.errors import InputError, KernelpickError, did_you_mean, quoted
-from kernelpick.files import CsvFile, FilePath, column_name, open_csv
+from kernelpick.files.csv_file import CsvFile, column_name, open_csv
 from kernelpick.files.numbers import decimal_mark, is_ambiguous, plain_number
+from kernelpick.files.text_file import FilePath
 from kernelpick.questions.fields import Spec, Whole, cell, defaults
 from kernelpick.questions.kinds import OPTIONS, Kind
 from kernelpick.questions.problems import Problem

@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 
 from kernelpick.errors import InputError, quoted
-from kernelpick.files import read_json
+from kernelpick.files.json_file import read_json
 from kernelpick.questions.answers import GemmConfig
 from kernelpick.questions.kinds import Kind
 from kernelpick.questions.problems import Gemm, TiledGemm

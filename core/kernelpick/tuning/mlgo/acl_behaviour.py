@@ -16,8 +16,9 @@ from kernelpick.questions.answers import GemmConfig
 from kernelpick.questions.fields import Switch, specs
 from kernelpick.questions.releases import Release
 from kernelpick.rules import Expr, Operand, Rules, all_of, during
+from kernelpick.rules.eras import era
 from kernelpick.rules.expr import constant
-from kernelpick.rules.specialize import Specializer, era
+from kernelpick.rules.specialize import Specializer
 from kernelpick.targets import Target
 from kernelpick.targets.mali import MALI
 from kernelpick.tuning.mlgo.trees import LEAF_FIELDS, Subject, Value

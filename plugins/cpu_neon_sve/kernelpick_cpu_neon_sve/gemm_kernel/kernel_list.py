@@ -108,7 +108,7 @@ class KernelList:
     def _priced(self, entry: Candidate) -> tuple[Rule, Operand]:
         """Among the costs, a kernel that ACL does not prefer can still win."""
         also = self._format_needs(entry) + ([_WIDTH_KNOWN] if _reads_width(entry) else [])
-        row = attrs.evolve(entry, prefers=True).as_rule(*also)
+        row = entry.rule_where_able(*also)
         if entry.formula is None:
             return row, where(entry.prefers, 0, NOT_RECOMMENDED)
         return row, estimate(entry.name, entry.formula, self.rates[entry.name])

@@ -53,6 +53,7 @@ OWN_FORMAT = need(~fixed_format, "cannot read weights in a fixed format", name="
 FIXED_FORMAT = need(fixed_format, "needs weights in a fixed format", name="fixed-format")
 
 
+@cache
 def reads_the_format(kernel: str) -> Expr:
     return need(
         (only_format == "") | (only_format == weight_format(kernel, dtype)),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelpick.errors import InputError, did_you_mean, quoted
-from kernelpick.files import JsonField, read_json, require_keys
+from kernelpick.files.json_file import JsonField, read_json, require_keys
 from kernelpick.questions.fields import Whole, defaults
 from kernelpick.questions.kinds import Kind, kind_named
 from kernelpick.questions.vocabulary import NoAnswer
