@@ -119,10 +119,17 @@ def _encode(
             return value
         if isinstance(spec, Whole | Switch) and value.dtype.kind in "iu":
             low, high = (spec.low, spec.high) if isinstance(spec, Whole) else (0, 1)
-            largest[name] = int(value.max())
-            if low <= value.min() and largest[name] <= high:
+            least, largest[name] = _extremes(value)
+            if low <= least and largest[name] <= high:
                 return value.astype(np.int64 if isinstance(spec, Whole) else bool, copy=False)
     return _spread(spec, *_by_distinct(value, read))
+
+
+def _extremes(column: NDArray[np.integer]) -> tuple[int, int]:
+    """The least value and the largest. Going by chunks reads memory once for both."""
+    chunks = (column[start : start + CHUNK] for start in range(0, len(column), CHUNK))
+    least, largest = zip(*((chunk.min(), chunk.max()) for chunk in chunks), strict=True)
+    return int(min(least)), int(max(largest))
 
 
 def _unpack(kind: Kind, options: Any, others: Mapping[str, Any]) -> dict[str, Any]:
