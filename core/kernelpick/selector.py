@@ -30,7 +30,6 @@ from kernelpick.questions.releases import Release
 from kernelpick.questions.vocabulary import ConvMethod, GemmKernel, MatmulVariant
 from kernelpick.registry import Registry
 from kernelpick.registry.chains import Chains
-from kernelpick.registry.manager import STOCK_FRAMEWORKS
 from kernelpick.registry.stand_ins import not_recorded
 from kernelpick.rules.chain import Chain, Decide
 from kernelpick.rules.evaluate.evaluators import Evaluators
@@ -72,7 +71,7 @@ class Selector:
     ) -> None:
         self.registry = plugins if isinstance(plugins, Registry) else Registry(plugins)
         named = self.registry.resolve(target)
-        self.framework = None if via is None else self._framework(via)
+        self.framework = None if via is None else self.registry.frameworks.resolve(via)
         if self.framework and not named.is_cpu:
             raise InputError(f"{self.framework} is modelled on CPUs only, and {named} is a GPU")
         self.release = self._release(named, release)
@@ -82,11 +81,6 @@ class Selector:
         self.evaluators = Evaluators(self.registry.specializer)
         self._deciders = _Deciders(lambda kind: self.evaluators.compiled(self.chain(kind)))
         self._as_given = named, release, self.registry, strict
-
-    def _framework(self, via: str | Framework) -> Framework:
-        if isinstance(via, Framework) and via.name in STOCK_FRAMEWORKS and not via.recorded_on:
-            return via  # It stands in for a log's version, which is unrecorded or not installed.
-        return self.registry.frameworks.named(str(via))
 
     def _release(self, target: Target, name: str | None) -> Release:
         if name is not None:

@@ -68,6 +68,17 @@ class Frameworks:
         same = (each for each in self.all if each.full_name.is_same(Version(full)))
         return next((each for each in same if each.is_built_from(commit)), None)
 
+    def resolve(self, given: str | Framework) -> Framework:
+        """A name or a record, as it is registered.
+
+        A stock framework that is recorded nowhere stays as it is. It stands in for the version in
+        a log, where that one is not known or its plugin is not installed.
+        """
+        match given:
+            case Framework(recorded_on=()) if given.name in STOCK_FRAMEWORKS:
+                return given
+        return self.named(str(given))
+
     def named(self, given: str) -> Framework:
         """A name with no version is the newest, and one with part of a version the newest such."""
         text = _plain(given)

@@ -13,6 +13,7 @@ import attrs
 
 from kernelpick.errors import InputError, quoted
 from kernelpick.files.json_file import read_json
+from kernelpick.models.profiles.profile import MICROSECONDS
 from kernelpick.questions.answers import GemmConfig
 from kernelpick.questions.kinds import Kind
 from kernelpick.questions.problems import Gemm, TiledGemm
@@ -31,7 +32,6 @@ _PROGRAMS = {
     "cl_gemmlowp_reshaped": ("reshaped", _BOTH),
     "cl_gemmlowp_reshaped_rhs_only_fused_output_stage_fixedpoint": ("reshaped_only_rhs", _RHS),
 }
-_MICROSECONDS = {"ns": 1e-3, "us": 1.0, "ms": 1e3, "s": 1e6}
 
 
 def is_tuner_output(path: Path) -> bool:
@@ -149,12 +149,12 @@ def _time(test: dict[str, Any]) -> float | None:
 
 def _median(name: str, timer: Any) -> float:
     match timer:
-        case {"raw": [_, *_] as raw, "unit": str(unit)} if unit in _MICROSECONDS:
+        case {"raw": [_, *_] as raw, "unit": str(unit)} if unit in MICROSECONDS:
             if all(
                 type(each) in (int, float) and (each == 0 or 1e-9 < each < 1e15) for each in raw
             ):
-                return float(statistics.median(raw)) * _MICROSECONDS[unit]
+                return float(statistics.median(raw)) * MICROSECONDS[unit]
     raise InputError(
         f'measurements: {quoted(name)} needs "raw", a list of times, and a "unit" from: '
-        f"{', '.join(_MICROSECONDS)}"
+        f"{', '.join(MICROSECONDS)}"
     )
