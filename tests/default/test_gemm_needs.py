@@ -5,7 +5,6 @@ import pytest
 from conv_cases import conv
 from kernelpick import Conv, Gemm, GemmConfig, Selector, TiledGemm
 from kernelpick.default import winograd
-from kernelpick.default.conv_terms import grouped
 from kernelpick.default.gemm_needs import CONFIG_NEEDS, KERNEL_NEEDS
 from kernelpick.questions.vocabulary import GemmKernel
 from kernelpick.rules.evaluate.traced import Scope
@@ -84,7 +83,6 @@ def scope_of(target, release, kind, problem, answer=None):
 def assert_misses(scope, needs, cause):
     missed = [part.about for part in needs.args if not scope.value(part)]
     assert cause in missed[0] if cause else not missed
-    assert scope.value(grouped(needs)) == (not cause)
 
 
 def tiled(target, kernel, dtype, config, release=NOW):

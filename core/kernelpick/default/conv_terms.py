@@ -3,8 +3,6 @@
 Facts from ACL v52.3.0, src/gpu/cl/operators/ClConv2d.cpp.
 """
 
-import itertools
-
 from kernelpick.default.conv_needs import CONV_GEMM, GEMM_TAKES_LAYER, NEEDS
 from kernelpick.default.gemm_needs import PICKS_F16_MMUL
 from kernelpick.gemm_blocks import IMAGE_SIDE
@@ -25,10 +23,8 @@ from kernelpick.quantities import (
 )
 from kernelpick.questions.vocabulary import ConvMethod
 from kernelpick.rules import (
-    Expr,
     Rules,
     all_of,
-    any_of,
     maximum,
     minimum,
     named,
@@ -38,28 +34,9 @@ from kernelpick.rules import (
     use,
     where,
 )
-from kernelpick.rules.expr import unlabelled
-
-
-def _parts(expr: Expr, op: str) -> tuple[Expr, ...]:
-    return expr.args if expr.op == op else (expr,)
-
-
-def grouped(needs: Expr) -> Expr:
-    """The same truth without the causes, in which neighbours test the case that they share once."""
-    clauses = (_parts(unlabelled(part), "or") for part in _parts(needs, "and"))
-    groups = []
-    for _, run in itertools.groupby(clauses, key=lambda clause: id(clause[0])):
-        alike = list(run)
-        if len(alike) == 1:
-            groups.append(any_of(*alike[0]))
-        else:
-            groups.append(alike[0][0] | grouped(all_of(*(any_of(*rest) for _, *rest in alike))))
-    return all_of(*groups)
-
 
 direct_runs, winograd_runs, fft_runs = (
-    named(f"{method}_can_run", grouped(NEEDS[method]), f"all that {method} needs holds")
+    named(f"{method}_can_run", NEEDS[method], f"all that {method} needs holds")
     for method in (ConvMethod.DIRECT, ConvMethod.WINOGRAD, ConvMethod.FFT)
 )
 
@@ -69,8 +46,8 @@ _gemm_runs = named(
     "gemm_can_run",
     all_of(
         GEMM_TAKES_LAYER,
-        ~has_images | ~is_float | _small_weights | grouped(CONV_GEMM.image_works),
-        ~PICKS_F16_MMUL | grouped(CONV_GEMM.mmul_works),
+        ~has_images | ~is_float | _small_weights | CONV_GEMM.image_works,
+        ~PICKS_F16_MMUL | CONV_GEMM.mmul_works,
     ),
     "GEMM takes this data type and padding, and accepts the kernel and image that ACL picks",
 )

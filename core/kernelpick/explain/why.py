@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from kernelpick.explain.explanation import Explanation, Neighbour, Quantity, Ranked, RuleTried
-from kernelpick.explain.facts import facts, fields_read, formula
+from kernelpick.explain.facts import facts, formula
 from kernelpick.explain.needs import unmet_in
 from kernelpick.explain.releases import releases_of
 from kernelpick.explain.relevance import is_irrelevant
@@ -128,25 +128,8 @@ def _failing_once(steps: Iterable[Attempt]) -> Iterator[Attempt]:
 
 def _step(step: Attempt) -> RuleTried:
     scope, row = step.scope, step.path[-1]
-    found = facts(scope, row.when)
-    if (
-        not step.held
-        and _hides_needs(scope, row.when)
-        and isinstance(row.then, Use)
-        and isinstance(row.then.answer, str)
-    ):
-        # A rule may test its answer's needs without their causes. The table still has those.
-        read = fields_read(*(fact.condition for fact in found))
-        unmet = unmet_in(scope.chain, scope.problem, row.then.answer)[:1]
-        if unmet and read and read == fields_read(unmet[0].condition):
-            found = unmet
-    return RuleTried(row.patched_by or scope.source.plugin, path_name(step.path), step.held, found)
-
-
-def _hides_needs(scope: Scope, test: Expr) -> bool:
-    """Whether the first part of a condition to fail is a named one."""
-    parts = test.args if test.op == "and" else (test,)
-    return next(part for part in parts if not scope.value(part)).op == "named"
+    plugin = row.patched_by or scope.source.plugin
+    return RuleTried(plugin, path_name(step.path), step.held, facts(scope, row.when))
 
 
 def _quantities(scope: Scope, test: Expr, text: str) -> Iterator[Quantity]:

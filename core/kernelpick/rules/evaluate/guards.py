@@ -1,9 +1,10 @@
-"""Regrouping a long list of needs, each of which concerns only some names.
+"""Regrouping a list of needs, so that a few tests pass over nearly all of them.
 
-A layer holds its kernel to the needs of every kernel, each as "it is another kernel, or else...".
-Grouped by those names, a few tests pass over nearly all of them.
+Most needs hold only in some case. A layer, for one, holds its kernel to the needs of every kernel,
+each as "it is another kernel, or else...".
 """
 
+import itertools
 from typing import NamedTuple
 
 from kernelpick.rules.expr import Expr, all_of, any_of
@@ -19,8 +20,25 @@ class _Guard(NamedTuple):
     names: frozenset[str]
 
 
+def factored(needs: tuple[Expr, ...]) -> tuple[Expr, ...]:
+    """The same conditions in the same order, where neighbours test their shared case once."""
+    parts: list[Expr] = []
+    for _, run in itertools.groupby(needs, key=lambda need: id(_options(need)[0])):
+        alike = list(run)
+        if len(alike) == 1:
+            parts += alike
+        else:
+            rests = (any_of(*_options(need)[1:]) for need in alike)
+            parts.append(_options(alike[0])[0] | all_of(*rests))
+    return tuple(parts)
+
+
+def _options(need: Expr) -> tuple[Expr, ...]:
+    return need.args if need.op == "or" else (need,)
+
+
 def regrouped(needs: tuple[Expr, ...]) -> tuple[Expr, ...]:
-    """Conditions that all hold just where these do. They may put questions in another order."""
+    """The same conditions, by the names that each concerns. Questions may come in another order."""
     parts: list[Expr] = []
     guarded: dict[Expr, dict[frozenset[str], list[Expr]]] = {}
     for part in needs:
@@ -38,7 +56,7 @@ def regrouped(needs: tuple[Expr, ...]) -> tuple[Expr, ...]:
 
 def _split(part: Expr) -> tuple[_Guard | None, Expr]:
     """A part's guard, if it has one, and what must hold for the names in it."""
-    options = part.args if part.op == "or" else (part,)
+    options = _options(part)
     for option in options:
         if option.op == "not" and (guard := _names_tested(option.args[0])):
             return guard, any_of(*(other for other in options if other is not option))

@@ -11,7 +11,7 @@ from kernelpick.questions.kinds import Kind
 from kernelpick.questions.vocabulary import NoAnswer
 from kernelpick.rules.chain import Chain, Source
 from kernelpick.rules.evaluate.function_text import FunctionText
-from kernelpick.rules.evaluate.guards import FEW_NEEDS, regrouped
+from kernelpick.rules.evaluate.guards import FEW_NEEDS, factored, regrouped
 from kernelpick.rules.expr import Expr, constant
 from kernelpick.rules.inputs import BUILT_IN, EMPTY, STATUS, Question, type_of
 from kernelpick.rules.operations import ARITHMETIC, COMPARISONS
@@ -238,6 +238,8 @@ class ExprWriter:
             return Test(str(deciding), dict(assigned), dict(assigned))
         if expr.op == "and" and len(args) > FEW_NEEDS and _is_asked(expr, assigned):
             args = regrouped(args)
+        if expr.op == "and":
+            args = factored(args)
         parts, undecided = [], assigned
         for arg in args:
             part = self.test(arg, undecided)
