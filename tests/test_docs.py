@@ -8,46 +8,22 @@
 """
 
 import doctest
-import os
 import re
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
+from doc_pages import BLOCK, ROOT, run_console
+
 pytestmark = pytest.mark.slow
 
-ROOT = Path(__file__).parent.parent
 PATTERNS = ("*.md", "docs/*.md", "plugins/*/README.md", "tests/recorded/README.md")
 PAGES = [page for pattern in PATTERNS for page in sorted(ROOT.glob(pattern))]
-BLOCK = re.compile(r"(?:<!-- (file|not run): ([^\n]*?) -->\n+)?^```(\w*)\n(.*?)^```", re.M | re.S)
 
 
 def page_id(page):
     return str(page.relative_to(ROOT))
-
-
-def run_console(text):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | {"PATH": path, "COLUMNS": "100", "PYTHONUNBUFFERED": "1"}
-    examples = re.findall(r"^\$ ((?:[^\n]*\\\n)*[^\n]*)\n(.*?)(?=^\$ |\Z)", text, re.M | re.S)
-    status = 0
-    for command, expected in examples:
-        assert status == 0 or command == "echo $?", f"exit status {status} before: {command}"
-        done = subprocess.run(
-            ["bash", "-c", f"(exit {status}); {command}"],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            env=env,
-        )
-        status = done.returncode
-        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-        matches = doctest.OutputChecker().check_output(expected, done.stdout, flags)
-        assert matches, f"$ {command}\n{done.stdout}"
-    assert status == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_id)

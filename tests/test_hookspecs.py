@@ -14,7 +14,7 @@ from kernelpick import Selector, hookspecs
 from kernelpick.cli import COMMANDS
 from kernelpick.questions.kinds import KINDS
 from kernelpick.registry import HOOKS
-from problems import random_rows
+from problems import random_problems
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -30,7 +30,7 @@ def example(hook):
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_each_example_answers_through_the_method_of_its_name(kind):
     selector = Selector("cpu+neon" if kind.device == "cpu" else "g76", plugins=[example(kind.hook)])
-    problems = map(kind.read_problem, random_rows(kind.name, 400))
+    problems = random_problems(kind.name, 400)
     assert "example" in {getattr(selector, kind.hook)(problem).plugin for problem in problems}
 
 

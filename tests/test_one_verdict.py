@@ -9,22 +9,19 @@ from typing import NamedTuple
 
 import pytest
 
-from command import run
+from command import rows_of, run
+from conv_cases import spelt_out
+from csv_files import csv_text
 from kernelpick import UNKNOWN, UNSUPPORTED, Blocks, GemmConfig, Layer, Selector
 from kernelpick.lowering.plan import steps_in
 from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.releases import Release
 from kernelpick.questions.vocabulary import ConvMethod, GemmKernel, MatmulVariant
+from plugin_files import hook, write_plugin
+
+pytestmark = pytest.mark.usefixtures("own_folder")
 
 LAYER = KINDS["layer"]
-PLUGIN = """
-from kernelpick import *
-from kernelpick.rules import *
-
-@hookimpl
-def {hook}():
-    return Rules(rule("forced", all_of({tests}), use({answer!r})))
-"""
 
 
 def one_of(*names):
@@ -85,9 +82,8 @@ def random_layer(rng):
     if op in ("fc", "matmul"):
         return Layer(op=op, **fields, **{size: rng.choice(sizes) for size in "mnk"})
     side, window, stride = rng.choice([7, 14, 56]), rng.choice([1, 3, 3, 5]), rng.choice([1, 1, 2])
-    fields |= {"in_h": side, "in_w": side, "kernel_h": window, "kernel_w": window}
-    fields |= {"stride_h": stride, "stride_w": stride, "in_c": rng.choice(sizes)}
-    fields |= dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), rng.choice([0, 1]))
+    fields |= spelt_out(size=side, kernel=window, stride=stride, in_c=rng.choice(sizes))
+    fields |= spelt_out(pad=rng.choice([0, 1]))
     return Layer(op=op, out_c=rng.choice(sizes) if op == "conv" else fields["in_c"], **fields)
 
 
@@ -108,20 +104,18 @@ def write_override(step, answer):
     values = {name: getattr(step.problem, name) for name in KINDS[step.kind].inputs}
     plain = {name: str(v) if isinstance(v, str) else v for name, v in values.items()}
     tests = ", ".join(f"field({name!r}) == {value!r}" for name, value in plain.items())
-    text = PLUGIN.format(hook=KINDS[step.kind].hook, tests=tests, answer=answer)
-    Path("forced.py").write_text(text)
+    forced = f"Rules(rule('forced', all_of({tests}), use({answer!r})))"
+    write_plugin("forced.py", hook(f"{KINDS[step.kind].hook}()", forced))
 
 
 def table(*args):
-    result = run(*args)
-    assert result.exit_code in (0, 1), result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
+    return rows_of(run(*args), statuses=(0, 1))
 
 
 def verdicts(layer, target, release, *plugins, ran_before=None):
     """Whether each command says that a layer runs. ``diff`` says only what the plugins change."""
     cells = {name: value for name, value in LAYER.problem_cells(layer).items() if value != ""}
-    Path("layer.csv").write_text(f"{','.join(cells)}\n{','.join(map(str, cells.values()))}\n")
+    Path("layer.csv").write_text(csv_text([cells]))
     where = ["--target", target, "--release", release, *(f"--plugin={each}" for each in plugins)]
     options = [f"--{name}={value}" for name, value in cells.items()]
     selected = json.loads(run("select", "layer", *options, *where, "--format=json").stdout)
@@ -146,11 +140,6 @@ def check_passes(stock, kind):
     release = ["--release", stock.release] if stock.knows(kind) else []
     said = table("check", "forced.py", "-t", stock.target.name, *release, "--all", "--format=csv")
     return all(row["check"] != "cannot-run" for row in said)
-
-
-@pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def assert_agreement(device, seed):
@@ -179,7 +168,6 @@ def test_all_five_commands_agree(device):
 _WINDOW = {"in_h": 28, "in_w": 28, "in_c": 16, "out_c": 16}
 _3X3 = {**_WINDOW, "kernel_h": 3, "kernel_w": 3}
 _PRODUCT = {"m": 8, "n": 64, "k": 64, "dtype": "qasymm8_signed", "per_channel": True}
-ALWAYS_WINOGRAD = PLUGIN.format(hook="select_conv_method", tests="", answer="winograd")
 REFUSED = {
     "padded-1x1": (Layer(op="conv", **_WINDOW, kernel_h=1, kernel_w=1, pad_top=1), ()),
     "strided-winograd": (Layer(op="conv", **_3X3, stride_h=2, stride_w=2), ("winograd.py",)),
@@ -192,5 +180,5 @@ REFUSED = {
 @pytest.mark.parametrize("release", ["23.05", "52.2.0", "52.6.0"])
 @pytest.mark.parametrize(("layer", "plugins"), REFUSED.values(), ids=REFUSED)
 def test_a_gpu_refuses_in_every_release(layer, plugins, release):
-    Path("winograd.py").write_text(ALWAYS_WINOGRAD)
+    write_plugin("winograd.py", hook("select_conv_method()", "Rules(otherwise(use('winograd')))"))
     assert set(verdicts(layer, "g76", release, *plugins, ran_before=True).values()) == {False}

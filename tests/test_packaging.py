@@ -8,7 +8,6 @@ import csv
 import io
 import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 import venv
@@ -16,6 +15,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
+from processes import call
 
 pytestmark = pytest.mark.slow
 
@@ -46,12 +47,6 @@ name = "acme"
 version = "1"
 entry-points.kernelpick.acme = "acme"
 """
-
-
-def call(*command, cwd=None):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done
 
 
 class Environment:

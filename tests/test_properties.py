@@ -7,6 +7,7 @@ from kernelpick import NotKnownError, Selector
 from kernelpick.questions.kinds import KINDS
 from kernelpick.targets import catalogue
 from problems import random_rows
+from recorded import answers
 
 pytestmark = pytest.mark.slow
 
@@ -18,9 +19,7 @@ def assert_paths_agree(selector, seed):
     for kind in KINDS.values():
         if selector.target.takes(kind):
             rows = random_rows(kind.name, 60, seed)
-            traced = recorded.answers(selector, kind.name, rows, "traced")
-            assert recorded.answers(selector, kind.name, rows, "scalar") == traced, kind
-            assert recorded.answers(selector, kind.name, rows, "arrays") == traced, kind
+            answers(selector, kind.name, rows)  # It asserts that the evaluators agree.
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -37,9 +36,7 @@ def test_every_hook_answers_with_no_plugin_installed(target, monkeypatch):
 @pytest.mark.parametrize("release", ["20.05", "g76-f16-fix", "21.05", "22.08", "23.11"])
 def test_layers_of_old_releases_agree_too(release):
     selector, rows = Selector("g77", release), random_rows("layer", 200, seed=2)
-    found = [recorded.answers(selector, "layer", rows, how) for how in recorded.PATHS]
-    assert found[0] == found[1] == found[2]
-    assert {answer["cl_kernel"] for answer in found[0]} <= {"", "unknown"}
+    assert {answer["cl_kernel"] for answer in answers(selector, "layer", rows)} == {"", "unknown"}
 
 
 @pytest.mark.parametrize(

@@ -1,56 +1,36 @@
 """One planted fault of each sort, and near misses that must not be reported."""
 
-import csv
-import io
 import json
 import shlex
 
 import pytest
 
-from command import run
+from command import rows_of, run
 from kernelpick import hookimpl
 from kernelpick.testing import assert_plugin_ok
+from plugin_files import hook, write_plugin
 
-pytestmark = pytest.mark.slow
-
-IMPORTS = """
-from kernelpick import *
-from kernelpick.gemm_blocks import blocks
-from kernelpick.quantities import *
-from kernelpick.rules import *
-NATIVE, RESHAPED = use("native"), use("reshaped")
-"""
-
-
-def hook(name, body, arguments=""):
-    return f"\n@hookimpl\ndef {name}({arguments}):\n    return {body}\n"
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_folder")]
 
 
 def table(rules, name="select_gemm_kernel"):
-    return hook(name, f"Rules({rules})")
+    return hook(f"{name}()", f"Rules({rules})")
 
 
 def function(body, name="select_gemm_kernel"):
-    return hook(name, body, "target, problem")
+    return hook(f"{name}(target, problem)", body)
 
 
 def adds(facts):
-    return hook("register_targets", f"[Target('acme-x1', {facts})]")
+    return hook("register_targets()", f"[Target('acme-x1', {facts})]")
 
 
-OWN = 'ARCHITECTURES = ("acme",)' + adds("'acme', fp16=True")
+OWN = 'ARCHITECTURES = ("acme",)\n' + adds("'acme', fp16=True")
 RHS = "rule('r', (kernel == 'reshaped_only_rhs') & is_f32 & (m < 9), {})"
 
 
-@pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def write(source, name="plant.py"):
-    with open(name, "w") as file:
-        file.write(IMPORTS + source)
-    return name
+    return write_plugin(name, 'NATIVE, RESHAPED = use("native"), use("reshaped")', source)
 
 
 def check(*args):
@@ -112,7 +92,7 @@ PLANTED = {
         None,
     ),
     "misspelt-architecture": (
-        "ARCHITECTURES = ['bifrst']" + table("otherwise(NATIVE)"),
+        "ARCHITECTURES = ['bifrst']\n" + table("otherwise(NATIVE)"),
         ("never-fires", "", "Did you mean bifrost?"),
         None,
     ),
@@ -132,7 +112,7 @@ PLANTED = {
         "default",
     ),
     "gap-for-a-target": (
-        OWN + hook("select_gemm_kernel", "None", "target"),
+        OWN + hook("select_gemm_kernel(target)", "None"),
         ("not-covered", "", "no rule covers"),
         "default",
     ),
@@ -190,7 +170,7 @@ PLANTED = {
         "native",
     ),
     "target-taken": (
-        hook("register_targets", "[Target('mali-g76', like='g52')]"),
+        hook("register_targets()", "[Target('mali-g76', like='g52')]"),
         ("clash", "", "both define mali-g76"),
         None,
     ),
@@ -216,8 +196,8 @@ PLANTED = {
         ("error", "", "ZeroDivisionError"),
         "ZeroDivisionError",
     ),
-    "hook-raises": (hook("select_gemm_kernel", "{}[0]"), ("error", "", "KeyError"), "KeyError"),
-    "no-table": (hook("select_gemm_kernel", "'native'"), ("error", "", "must return"), "must"),
+    "hook-raises": (hook("select_gemm_kernel()", "{}[0]"), ("error", "", "KeyError"), "KeyError"),
+    "no-table": (hook("select_gemm_kernel()", "'native'"), ("error", "", "must return"), "must"),
     "bad-answer": (function("'nativ'"), ("error", "", "Did you mean native?"), "bad answer"),
     "bad-answer-in-table": (
         table("rule('a', m == 5, use('nativ'))"),
@@ -279,10 +259,10 @@ CLEAN = {
     "live-in-an-old-release": table(
         "rule('a', is_f32, RESHAPED, since='23.05'), rule('a', is_f32, RESHAPED, until='23.05')"
     ),
-    "shared-table": "T = Rules(rule('a', m < 9, NATIVE), rule('b', m > 99, NATIVE))"
+    "shared-table": "T = Rules(rule('a', m < 9, NATIVE), rule('b', m > 99, NATIVE))\n"
     + table("rule('small', m < 50, T), rule('large', m >= 50, T)"),
     "table-for-each-target": hook(
-        "select_gemm_kernel", "Rules(rule('a', target.name == 'mali-g52', NATIVE))", "target"
+        "select_gemm_kernel(target)", "Rules(rule('a', target.name == 'mali-g52', NATIVE))"
     ),
     "nested-table-passes": table(
         "rule('a', m < 64, Rules(rule('x', n < 8, NATIVE))), rule('b', m < 8, NATIVE)"
@@ -320,13 +300,8 @@ def test_two_overrides_clash_only_where_both_answer():
     assert not check("a.py", "c.py", "./a.py")["finding"]
 
 
-def test_an_installed_plugin_that_fails_to_load_is_a_finding(tmp_path, monkeypatch):
-    write(PLANTED["misspelt-hook"][0], "misspelt_plugin.py")
-    info = tmp_path / "acme_rules-1.dist-info"
-    info.mkdir()
-    (info / "METADATA").write_text("Name: acme-rules\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[kernelpick]\nacme = misspelt_plugin\n")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_an_installed_plugin_that_fails_to_load_is_a_finding(install):
+    install("acme", PLANTED["misspelt-hook"][0], distribution="acme-rules")
     (finding,) = check("acme_rules")["finding"]
     assert (finding["plugin"], finding["check"]) == ("acme", "fails-to-load")
     assert "Did you mean select_gemm_kernel?" in finding["message"]
@@ -383,7 +358,7 @@ def test_bad_input(args, message):
 def test_names_stay_text():
     write(table("rule('=cmd\\x1b[2J', m < 1, NATIVE)"))
     assert "\x1b" not in run("check", "plant.py").stdout
-    row, *_ = csv.DictReader(io.StringIO(run("check", "plant.py", "--format", "csv").stdout))
+    row, *_ = rows_of(run("check", "plant.py", "--format", "csv"), statuses=[1])
     assert row["rule"] == "'=cmd\\x1b[2J"
 
 

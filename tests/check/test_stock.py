@@ -10,10 +10,11 @@ import pytest
 import kernelpick_bifrost
 import kernelpick_valhall
 from command import run
-from kernelpick import UNSUPPORTED, Selector, TiledGemm, hookimpl
+from kernelpick import UNSUPPORTED, Selector, TiledGemm
 from kernelpick.check import Check, Level, check_plugins
 from kernelpick.explain.needs import unmet_needs
 from kernelpick.rules.table import Table
+from plugin_objects import plugin
 
 pytestmark = pytest.mark.slow
 
@@ -72,11 +73,9 @@ def unmarked(table):
 
 def findings_without_marks(module, hooks, monkeypatch):
     monkeypatch.setenv("KERNELPICK_DISABLE", module.__name__.removeprefix("kernelpick_"))
-    members = {"ARCHITECTURES": module.ARCHITECTURES}
-    for hook in hooks.split():
-        table = unmarked(getattr(module, hook)())
-        members[hook] = hookimpl(lambda self, table=table: table)
-    return check_plugins([type("Unmarked", (), members)], release="52.3.0").at(Level.FINDING)
+    tables = {hook: unmarked(getattr(module, hook)()) for hook in hooks.split()}
+    copy = plugin("unmarked", ARCHITECTURES=module.ARCHITECTURES, **tables)
+    return check_plugins([copy], release="52.3.0").at(Level.FINDING)
 
 
 def test_the_seven_dead_g52_leaves_are_proved(monkeypatch):

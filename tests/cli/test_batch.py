@@ -1,12 +1,11 @@
-import csv
-import io
-
 import pytest
 
 import recorded
-from command import run
+from command import rows_of, run
+from csv_files import csv_text
 from kernelpick.cli.batch import problems
 from kernelpick.questions.kinds import KINDS
+from plugin_files import hook, write_plugin
 
 pytestmark = pytest.mark.slow
 
@@ -16,16 +15,6 @@ NO_GPU_PLUGINS = {"KERNELPICK_DISABLE": "bifrost,valhall"}
 
 def batch(kind, text, *options, env=None):
     return run("batch", kind, "-", *options, stdin=text, env=env)
-
-
-def table(result):
-    assert result.exit_code == 0, result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
-
-
-def as_csv(rows, columns):
-    lines = [columns, *([row[name] for name in columns] for row in rows)]
-    return "".join(",".join(line) + "\n" for line in lines)
 
 
 def release_of(name):
@@ -44,7 +33,7 @@ WHOLE_FILES = """
 @pytest.mark.parametrize("name", WHOLE_FILES.split())
 def test_a_recorded_file_comes_back_cell_for_cell(name):
     rows = recorded.rows(name)
-    found = table(run("batch", name.split("/")[1], recorded.path(name), *release_of(name)))
+    found = rows_of(run("batch", name.split("/")[1], recorded.path(name), *release_of(name)))
     assert list(found[0]) == [*rows[0], "plugin", "rule", "fallback"]
     assert [{column: row[column] for column in rows[0]} for row in found] == rows
     assert {row["fallback"] for row in found} == {"0"}
@@ -57,35 +46,35 @@ def test_inputs_alone_get_the_recorded_answers_over_several_runs(name, monkeypat
     monkeypatch.setattr(problems, "RUN", 2000)
     kind, rows = name.split("/")[1], recorded.rows(name)
     inputs = [column for column in rows[0] if column not in KINDS[kind].outputs]
-    found = table(batch(kind, as_csv(rows, inputs), *release_of(name)))
+    found = rows_of(batch(kind, csv_text(rows, inputs), *release_of(name)))
     assert [{column: row[column] for column in rows[0]} for row in found] == rows
 
 
 def test_answers_in_the_input_are_replaced():
     clean = batch("gemm", "m,n,k\n1,64,8\n", *G76)
     stale = batch("gemm", "kernel,m,n,k,plugin,rule,fallback\n=x,1,64,8,a,b,c\n", *G76)
-    assert table(stale) == table(clean)
+    assert rows_of(stale) == rows_of(clean)
 
 
 def test_a_spreadsheets_file_gives_the_same_output():
     clean = "target,release,dtype,m,n,k,rhs_constant\nmali-g76,23.05,f16,4096,64,8,1\n"
     saved = "\ufeffShapes;;\r\nTarget;Release;DType;M;N;K;RHS constant;\r\n;;\r\n"
     saved += "Mali-G76 ;23,05;F16;4096,0; 64;8;TRUE;\r\n"
-    assert table(batch("gemm", saved)) == table(batch("gemm", clean))
+    assert rows_of(batch("gemm", saved)) == rows_of(batch("gemm", clean))
 
 
 def test_an_empty_cell_takes_the_option_or_the_default():
     text = "target,m,n,k,b\n,784,128,1152,\nmali-t800,784,128,1152,1\nmali-g76,784,128,1152,1\n"
-    first, second, third = table(batch("gemm", text, "--device", "Mali-G76 MC4"))
+    first, second, third = rows_of(batch("gemm", text, "--device", "Mali-G76 MC4"))
     assert (first["plugin"], second["plugin"]) == ("bifrost", "midgard")
     assert first == third | {"target": "", "b": ""}
 
 
 def test_empty_cells_at_either_end_and_empty_rows():
     text = "b,dtype,m,n,k,rhs_constant\n,,784,128,1152,\n1,f32,784,128,1152,1\n"
-    first, second = table(batch("gemm", text, *G76))
+    first, second = rows_of(batch("gemm", text, *G76))
     assert first == second | {"b": "", "dtype": "", "rhs_constant": ""}
-    assert table(batch("gemm", f"{text},,,,,\n", *G76)) == [first, second]
+    assert rows_of(batch("gemm", f"{text},,,,,\n", *G76)) == [first, second]
 
 
 @pytest.mark.parametrize(
@@ -105,8 +94,8 @@ def test_a_release_cell_wins_over_the_option():
         other = rows.setdefault(key, row)
         if other["kernel"] != row["kernel"]:
             break
-    text = as_csv([row, other | {"release": ""}], list(row))
-    found = table(batch("gemm", text, "--release", other["release"]))
+    text = csv_text([row, other | {"release": ""}])
+    found = rows_of(batch("gemm", text, "--release", other["release"]))
     assert [each["kernel"] for each in found] == [row["kernel"], other["kernel"]]
 
 
@@ -123,7 +112,7 @@ def test_a_header_alone_gives_a_header():
 def test_each_missing_package_is_named_once():
     text = "target,m,n,k\n" + "".join(f"{t},9,9,9\n" for t in ("g76", "g71", "g77", "g720", "t800"))
     result = batch("gemm", text, env=NO_GPU_PLUGINS)
-    assert [row["fallback"] for row in table(result)] == ["1", "1", "1", "1", "0"]
+    assert [row["fallback"] for row in rows_of(result)] == ["1", "1", "1", "1", "0"]
     bifrost, valhall = result.stderr.splitlines()
     assert "kernelpick-bifrost" in bifrost
     assert "kernelpick-valhall" in valhall
@@ -145,23 +134,20 @@ def test_a_fallback_can_be_an_error(text, options):
 
 
 def test_an_override_changes_its_rows_only_and_its_name_stays_text(tmp_path):
-    plugin = tmp_path / "=small.py"
-    plugin.write_text(
-        "from kernelpick import hookimpl\n@hookimpl\ndef select_gemm_kernel(problem):\n"
-        "    return 'native' if problem.m < 64 else None\n"
-    )
+    few_rows = hook("select_gemm_kernel(problem)", "'native' if problem.m < 64 else None")
+    plugin = write_plugin(tmp_path / "=small.py", few_rows)
     text = "m,n,k\n63,128,1152\n64,128,1152\n"
-    changed, kept = table(batch("gemm", text, *G76, "--plugin", plugin))
+    changed, kept = rows_of(batch("gemm", text, *G76, "--plugin", plugin))
     assert changed["kernel"] == "native"
     assert "small" in changed["plugin"]
     assert not changed["plugin"].startswith("=")
-    assert kept == table(batch("gemm", text, *G76))[1]
+    assert kept == rows_of(batch("gemm", text, *G76))[1]
 
 
 def test_devices_keep_their_case_and_stay_text():
     names = ["Mali-G76 MC4", "mali-g76", "=1+1", '"a,\x1b[2J"']
     result = batch("device", "\n".join(["Device name", *names]))
-    assert [(row["device_name"], row["target"]) for row in table(result)] == [
+    assert [(row["device_name"], row["target"]) for row in rows_of(result)] == [
         ("Mali-G76 MC4", "mali-g76"),
         ("mali-g76", "mali-5thgen"),
         ("'=1+1", "mali-5thgen"),

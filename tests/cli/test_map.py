@@ -2,6 +2,7 @@
 
 import io
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib.colors
@@ -31,9 +32,8 @@ def configure_reshaped(problem):
 
 
 @pytest.fixture(autouse=True)
-def _folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "trial.py").write_text(PLUGIN)
+def _files(own_folder):
+    Path("trial.py").write_text(PLUGIN)
 
 
 def drawn(*args):

@@ -2,21 +2,20 @@
 
 import csv
 import gzip
-import io
 import json
 from collections import defaultdict
-from pathlib import Path
 
 import onnx
 import pytest
 
 import recorded
-from command import run
+from command import csv_rows, run
 from kernelpick.targets import catalogue
+from onnx_files import LIGHT
+from plugin_files import EXPERIMENT
 
 pytestmark = pytest.mark.slow
 
-LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"
 ANSWERS = ("method", "cl_kernel", "m0", "n0", "k0", "winograd_tile")
 GPUS = [name for name, target in catalogue().items() if not target.is_cpu]
 
@@ -26,20 +25,10 @@ def _has_known_width(cpu):
 
 
 CPUS = [name for name, target in catalogue().items() if target.is_cpu and _has_known_width(target)]
-OVERRIDE = """
-from kernelpick import hookimpl
-
-@hookimpl
-def select_gemm_kernel(target, problem):
-    if target.name == "mali-g76" and problem.m < 64:
-        return "native"
-"""
 
 
 def planned(*args, **options):
-    result = run("plan", *args, "--format", "csv", **options)
-    assert result.exit_code == 0, result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
+    return csv_rows("plan", *args, **options)
 
 
 @pytest.mark.parametrize("name", ["layers.tsv", "layers.csv.gz", "LAYERS.TXT.GZ"])
@@ -128,7 +117,7 @@ def test_repeated_layers_are_folded():
 
 
 def test_an_override_changes_the_matching_layers_and_is_named(tmp_path):
-    (tmp_path / "experiment.py").write_text(OVERRIDE)
+    (tmp_path / "experiment.py").write_text(EXPERIMENT)
     args = ("resnet50", "--target", "g76", "--plugin", tmp_path / "experiment.py")
     for before, after in zip(planned(*args[:3]), planned(*args), strict=True):
         if before["m"] and int(before["m"]) < 64:

@@ -1,11 +1,8 @@
 """Several types and sizes of one model, side by side."""
 
-import csv
-import io
-
 import pytest
 
-from command import run
+from command import csv_rows, run
 from kernelpick.lowering.saved_reader import read_plans
 
 BERT = ("plan", "bert-base", "-t", "g715")
@@ -13,17 +10,11 @@ BOTH = ("--dtype", "f32,half", "--dim", "sequence_length=64,512")
 NAMES = [f"{dtype} sequence_length={size}" for dtype in ("f32", "f16") for size in (64, 512)]
 
 
-def rows(*args, **options):
-    result = run(*args, "--format", "csv", **options)
-    assert result.exit_code == 0, result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
-
-
 def test_each_alternative_has_the_rows_of_its_own_plan():
-    together = rows(*BERT, *BOTH)
+    together = csv_rows(*BERT, *BOTH)
     assert list(dict.fromkeys(row["alternative"] for row in together)) == NAMES
     last = [row for row in together if row.pop("alternative") == NAMES[-1]]
-    assert last == rows(*BERT, "--dtype", "f16", "--dim", "sequence_length=512")
+    assert last == csv_rows(*BERT, "--dtype", "f16", "--dim", "sequence_length=512")
 
 
 def test_types_share_a_row_and_sizes_show_their_own_shapes():
@@ -34,7 +25,7 @@ def test_types_share_a_row_and_sizes_show_their_own_shapes():
 
 
 def test_stdin_serves_every_type():
-    found = rows("plan", "-", "-t", "g76", "--dtype", "f32,f16", stdin="op,m,n,k\nfc,8,64,64\n")
+    found = csv_rows("plan", "-", "-t", "g76", "--dtype", "f32,f16", stdin="op,m,n,k\nfc,8,64,64\n")
     assert [row["dtype"] for row in found] == ["f32", "f16"]
 
 
@@ -49,8 +40,7 @@ def test_a_saved_file_opens_again_and_diff_refuses_it(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_page_names_each_alternative(monkeypatch):
-    monkeypatch.setattr("kernelpick.reports.html.plan_page.KINDS", ())
+def test_the_page_names_each_alternative(no_maps):
     page = run(*BERT, "--dim", "sequence_length=64,512", "--format", "html").stdout
     assert "mali-g715 sequence_length=64" in page
     assert "mali-g715 sequence_length=512" in page

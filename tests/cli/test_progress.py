@@ -11,6 +11,7 @@ import pytest
 
 from command import run
 from kernelpick.progress import each_of, watched_by
+from plugin_files import hook, write_plugin
 
 PROGRAM = """
 import kernelpick.cli, kernelpick.cli.progress
@@ -21,8 +22,6 @@ FILES = {
     "in.csv": "m,n,k\n8,8,8\n",
     "times.csv": "m,n,k,kernel,time_us\n"
     + "".join(f"{m},8,8,native,{m}\n{m},8,8,reshaped,20\n" for m in range(2, 40, 4)),
-    "few.py": "from kernelpick import hookimpl\nfrom kernelpick.rules import patch\n"
-    "@hookimpl\ndef select_gemm_kernel():\n    return patch('g76-f32/deep', drop=True)\n",
 }
 
 
@@ -39,10 +38,10 @@ class Listener:
 
 
 @pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _files(own_folder):
     for name, text in FILES.items():
         Path(name).write_text(text)
+    write_plugin("few.py", hook("select_gemm_kernel()", "patch('g76-f32/deep', drop=True)"))
 
 
 def test_a_stage_has_the_share_of_its_items_that_are_done():
@@ -91,10 +90,7 @@ def on_a_terminal(patience, *args):
 
 @pytest.mark.slow
 def test_a_bar_shows_once_the_user_has_waited_and_then_goes():
-    Path("slow.py").write_text(
-        "import time\nfrom kernelpick import hookimpl\n"
-        "@hookimpl\ndef select_gemm_kernel(problem):\n    time.sleep(1)\n"
-    )
+    write_plugin("slow.py", "import time", hook("select_gemm_kernel(problem)", "time.sleep(1)"))
     args = "batch", "gemm", "in.csv", "-t", "g76", "--plugin", "slow.py"
     out, shown = on_a_terminal(0, *args)
     assert out.splitlines()[1].startswith("8,8,8,")

@@ -1,8 +1,6 @@
 """``kernelpick rules``, a table as Python prints it, and the places that both name."""
 
-import csv
 import importlib.util
-import io
 import json
 import linecache
 import pickle
@@ -10,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from command import run
+from command import csv_rows, run
 from kernelpick import Gemm, Selector
 from kernelpick.explain import explain
 from kernelpick.gemm_blocks import blocks, image_or_buffer
@@ -21,15 +19,11 @@ from kernelpick.rules import Nearest, Rules, otherwise, rule, use
 from kernelpick.rules.table import Use
 from kernelpick.rules.walk import holds_in, label, path_source, paths
 from kernelpick.sweep import generate
-
-HEADER = "from kernelpick import hookimpl\nfrom kernelpick.quantities import k, m\n"
-HEADER += "from kernelpick.rules import Rules, patch, rule, use\n@hookimpl\n"
+from plugin_files import hook, write_plugin
 
 
 def listed(*args):
-    result = run("rules", *args, "--format", "csv")
-    assert result.exit_code == 0, result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
+    return csv_rows("rules", *args)
 
 
 def by_name(*args):
@@ -49,9 +43,9 @@ def own_text(row):
 
 @pytest.fixture
 def write(tmp_path):
-    def write(text):
-        (tmp_path / "trial.py").write_text(HEADER + text)
-        return "--plugin", tmp_path / "trial.py"
+    def write(returned, arguments=""):
+        source = hook(f"select_gemm_kernel({arguments})", returned)
+        return "--plugin", write_plugin(tmp_path / "trial.py", source)
 
     return write
 
@@ -78,12 +72,19 @@ def _chooses_today(path, selector):
 @pytest.mark.parametrize("target", ["t800", "g71", "g76", "g77", "g715", "mali-g1", "apple-m4"])
 def test_every_rule_names_a_file_and_a_function_of_acls(target):
     selector = Selector(target)
-    for kind in (kind for kind in KINDS.values() if selector.knows(kind) and not kind.composite):
-        for source in selector.chain(kind).sources[:-1]:
-            for path in paths(source.table) if source.table.covers else ():
-                if isinstance(path[-1].then, Use) and _chooses_today(path, selector):
-                    file, function = path_source(source.table, path)
-                    assert ".cpp" in file and function, (kind, label(path))
+    kinds = [kind for kind in KINDS.values() if selector.knows(kind) and not kind.composite]
+    tables = [source.table for kind in kinds for source in selector.chain(kind).sources[:-1]]
+    choices = [
+        (table, path)
+        for table in tables
+        if table.covers
+        for path in paths(table)
+        if isinstance(path[-1].then, Use) and _chooses_today(path, selector)
+    ]
+    assert choices
+    for table, path in choices:
+        file, function = path_source(table, path)
+        assert ".cpp" in file and function, label(path)
 
 
 @pytest.mark.parametrize("kind", ["ukernel", "cpu-gemm", "layer"])
@@ -147,16 +148,16 @@ def test_the_rules_shown_are_those_that_a_sweep_reaches(kind, target, release):
 
 
 def test_a_patch_shows_where_its_rule_stands(write):
-    given = write('def select_gemm_kernel():\n    return patch("g76-f32/deep", when=k > 700)')
+    given = write('patch("g76-f32/deep", when=k > 700)')
     stock, rows = listed("gemm", "-t", "g76"), listed("gemm", "-t", "g76", *given)
     ((old, new),) = ((a, b) for a, b in zip(stock, rows, strict=True) if a != b)
-    assert (new["plugin"], new["condition"], new["line"]) == ("trial", "k > 700", "trial.py:6")
+    assert (new["plugin"], new["condition"], new["line"]) == ("trial", "k > 700", "trial.py:8")
     assert (new["rule"], new["source"]) == (old["rule"], old["source"])
 
 
 def test_an_overrides_rules_come_first_and_stay_text(write):
     rules = 'rule("few\\x1b[2J", m < 9, use("native"), "=1+1"), rule("one", m == 1, use("native"))'
-    given = write(f"def select_gemm_kernel():\n    return Rules({rules})")
+    given = write(f"Rules({rules})")
     few, one, *stock = listed("gemm", "-t", "g76", *given)
     assert (few["reason"], one["notes"]) == ("'=1+1", "it never decides here")
     assert "one-row" not in [row["rule"] for row in stock]
@@ -164,7 +165,7 @@ def test_an_overrides_rules_come_first_and_stay_text(write):
 
 
 def test_a_plain_function_is_named(write):
-    given = write("def select_gemm_kernel(problem):\n    pass")
+    given = write("None", "problem")
     assert (
         "Override trial\n  answered by a plain" in run("rules", "gemm", "-t", "g76", *given).stdout
     )
@@ -197,7 +198,7 @@ def test_bad_input(args, words):
 
 
 def test_a_broken_or_missing_plugin_does_not_pass_for_a_table(write, monkeypatch):
-    given = write('def select_gemm_kernel():\n    return patch("g76-f32/dep", drop=True)')
+    given = write('patch("g76-f32/dep", drop=True)')
     result = run("rules", "gemm", "-t", "g76", *given)
     assert (result.exit_code, "g76-f32/deep" in result.stderr) == (2, True)
     monkeypatch.setenv("KERNELPICK_DISABLE", "bifrost")

@@ -2,17 +2,17 @@
 
 import os
 import re
-import runpy
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from command import run
+from doc_pages import BLOCK, ROOT, run_console
+from plugin_files import write_entry_point
+from processes import python
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_folder")]
 
 SAME_ANSWERS = """
 from kernelpick import Selector
@@ -26,11 +26,6 @@ for kind in (kind for kind in KINDS.values() if old.target.takes(kind)):
 """
 
 
-@pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def new_plugin(name="acme", target="acme-x1", like="mali-g76"):
     return run("new-plugin", "--target", target, "--like", like, "--", name)
 
@@ -38,21 +33,11 @@ def new_plugin(name="acme", target="acme-x1", like="mali-g76"):
 def install(folder, monkeypatch):
     """Put a folder on child processes' path, with the metadata that pip would make of it."""
     project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
-    info = Path("site", f"{project['name'].replace('-', '_')}-0.1.0.dist-info")
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text(f"Name: {project['name']}\nVersion: {project['version']}\n")
-    entries = "".join(f"{k} = {v}\n" for k, v in project["entry-points"]["kernelpick"].items())
-    (info / "entry_points.txt").write_text(f"[kernelpick]\n{entries}")
-    path = os.pathsep.join(str(each.resolve()) for each in (info.parent, folder))
+    (entry,) = project["entry-points"]["kernelpick"].items()
+    write_entry_point("site", project["name"], *entry)
+    path = os.pathsep.join(str(each.resolve()) for each in (Path("site"), folder))
     monkeypatch.setenv("PYTHONPATH", path)
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-
-    def python(*args):
-        done = subprocess.run([sys.executable, *args], cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    return python
 
 
 @pytest.mark.parametrize(
@@ -64,13 +49,14 @@ def install(folder, monkeypatch):
 )
 def test_it_works_as_written_and_with_its_examples(name, like, question, monkeypatch):
     assert new_plugin(name, like=like).exit_code == 0
-    python = install(Path(name), monkeypatch)
+    install(Path(name), monkeypatch)
+    monkeypatch.chdir(name)
     python("-m", "ruff", "check")
     python("-m", "ruff", "format", "--check")
     assert "4 passed" in python("-m", "pytest", "-q")
     python("-c", SAME_ANSWERS.format(like=like))
 
-    (rules,) = Path(name).glob("*/rules.py")
+    (rules,) = Path().glob("*/rules.py")
     rules.write_text(re.sub(r"(?m)^    # ", "    ", rules.read_text()))
     entry = name.lower().replace("_", "-")
     assert f"Checked {entry}: no findings" in python(
@@ -81,15 +67,14 @@ def test_it_works_as_written_and_with_its_examples(name, like, question, monkeyp
 
 
 def test_the_tutorial_runs_as_shown(monkeypatch):
-    docs = runpy.run_path(str(Path(__file__).parents[1] / "test_docs.py"))
-    page = (docs["ROOT"] / "docs/add-a-target.md").read_text(encoding="utf-8")
-    for mark, name, _, text in docs["BLOCK"].findall(page):
+    page = (ROOT / "docs/add-a-target.md").read_text(encoding="utf-8")
+    for mark, name, _, text in BLOCK.findall(page):
         if mark == "file":
             Path(name).write_text(text, encoding="utf-8")
         elif text.startswith("$ python -m pip install"):
             install(Path("acme"), monkeypatch)
         else:
-            docs["run_console"](text)
+            run_console(text)
 
 
 @pytest.mark.parametrize("given", ["acme", "acme/kernelpick_acme/__init__.py"])

@@ -3,25 +3,19 @@
 import csv
 import json
 import shlex
-import subprocess
 import sys
 
 import pytest
 
 from command import run
 from kernelpick.questions.kinds import KINDS
+from plugin_files import hook, write_plugin
 from problems import random_rows
+from processes import call
 
 GEMM = "gemm --target mali-g76 --m 784 --n 128 --k 1152"
 CONV = "conv -t g76 --in-h 56 --in-w 56 --in-c 64 --out-c 64 --kernel 3 --pad 1 --dtype f16"
 HEAVY = {"numpy", "rich", "onnx", "tflite", "jinja2", "matplotlib", "sklearn"}
-EXPERIMENT = """
-from kernelpick import hookimpl
-
-@hookimpl
-def select_gemm_kernel(problem):
-    return "native"
-"""
 
 
 def select(line, *more, **options):
@@ -119,8 +113,8 @@ def test_a_device_name(name, target, known):
 
 
 def test_an_override_is_named(tmp_path):
-    (tmp_path / "experiment.py").write_text(EXPERIMENT)
-    document = as_json(GEMM, "--plugin", tmp_path / "experiment.py")
+    file = write_plugin(tmp_path / "experiment.py", hook("select_gemm_kernel(problem)", "'native'"))
+    document = as_json(GEMM, "--plugin", file)
     assert (document["kernel"], document["plugin"]) == ("native", "experiment")
 
 
@@ -179,9 +173,7 @@ def test_select_loads_nothing_heavy():
         f"for line in {lines!r}: main(['select', *line.split()], standalone_mode=False)\n"
         "print(*sys.modules, file=sys.stderr)"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
+    done = call(sys.executable, "-c", script)
     assert not set(done.stderr.split()) & {*HEAVY, "kernelpick.rules.evaluate.compiled"}
 
 

@@ -14,6 +14,7 @@ import pytest
 
 from command import run
 from kernelpick.cli import main
+from plugin_files import hook, write_plugin
 
 LAYERS = "name,op,m,n,k\nwide,fc,784,128,1152\n"
 GEMM = "gemm -t g76 --m 8 --n 8 --k 8"
@@ -36,8 +37,7 @@ def select_gemm_kernel(problem):
 
 
 @pytest.fixture(autouse=True)
-def _files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _files(own_folder):
     Path("net.csv").write_text(LAYERS)
     Path("rows.csv").write_text("m,n,k\n8,8,8\n")
 
@@ -150,7 +150,7 @@ def test_an_input_is_known_by_any_name(link):
 
 def test_a_module_that_a_plugin_imports_is_an_input():
     Path("limits.py").write_text("MOST = 4\n")
-    Path("trial.py").write_text(f"import limits\n{SIGNALLING.split('    try')[0]}    pass\n")
+    write_plugin("trial.py", "import limits", hook("select_gemm_kernel(problem)", "None"))
     result = run("select", *GEMM.split(), "--plugin", "trial.py", "-o", "limits.py")
     assert (result.exit_code, Path("limits.py").read_text()) == (2, "MOST = 4\n")
 

@@ -3,7 +3,6 @@
 import pytest
 
 from conv_cases import blocks_of, conv
-from recorded import PATHS
 
 DIRECT = {
     "f32": (conv("f32"), "2 4 8"),
@@ -48,7 +47,6 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("how", PATHS)
 @pytest.mark.parametrize(("kind", "target", "cells", "expected"), CASES)
-def test_blocks(kind, target, cells, expected, how):
-    assert blocks_of(target, kind, cells, how) == expected
+def test_blocks(kind, target, cells, expected):
+    assert blocks_of(target, kind, cells) == expected

@@ -11,10 +11,9 @@ from kernelpick.questions.vocabulary import ConvMethod
 from kernelpick.rules.evaluate.traced import Scope
 from kernelpick.targets import catalogue
 from problems import random_rows
-from recorded import PATHS, answers, rows
+from recorded import answers, rows
 
 NOW = "52.3.0"
-PADS = ("pad_top", "pad_bottom", "pad_left", "pad_right")
 NCHW = {"layout": "nchw"}
 FAST = {"fast_math": 1}
 AFTER = {"pad_bottom": 1, "pad_right": 1}
@@ -22,13 +21,9 @@ AFTER = {"pad_bottom": 1, "pad_right": 1}
 selector = functools.cache(Selector)
 
 
-def pad(size):
-    return dict.fromkeys(PADS, size)
-
-
 def same(dtype, kernel, **given):
     """A convolution whose output has the size of its input."""
-    return conv(dtype, kernel=kernel, **pad(kernel // 2), **given)
+    return conv(dtype, kernel=kernel, pad=kernel // 2, **given)
 
 
 def tall(dtype, rows=729, **given):
@@ -152,8 +147,8 @@ CAN_RUN = {
 }
 
 
-def method(target, cells, how, release=NOW):
-    return answers(selector(target, release), "conv", [cells], how)[0]["method"]
+def method(target, cells, release=NOW):
+    return answers(selector(target, release), "conv", [cells])[0]["method"]
 
 
 def missed(target, wanted, cells, release=NOW):
@@ -164,17 +159,15 @@ def missed(target, wanted, cells, release=NOW):
     return next((part.about for part in parts if not scope.value(part)), None)
 
 
-@pytest.mark.parametrize("how", PATHS)
 @pytest.mark.parametrize(("target", "cells", "expected"), TODAY.values(), ids=TODAY)
-def test_today(target, cells, expected, how):
-    assert method(target, cells, how) == expected
+def test_today(target, cells, expected):
+    assert method(target, cells) == expected
 
 
-@pytest.mark.parametrize("how", PATHS)
 @pytest.mark.parametrize(("target", "cells", "story"), CHANGES.values(), ids=CHANGES)
-def test_changes(target, cells, story, how):
+def test_changes(target, cells, story):
     releases = story.split()[::2]
-    assert " ".join(f"{each} {method(target, cells, how, each)}" for each in releases) == story
+    assert " ".join(f"{each} {method(target, cells, each)}" for each in releases) == story
 
 
 @pytest.mark.parametrize(("wanted", "cells", "cause"), CANNOT_RUN.values(), ids=CANNOT_RUN)
@@ -199,7 +192,7 @@ def test_needs_follow_the_release():
 def test_an_image_that_is_too_large_rules_out_winograd():
     cells = same("f16", 3, size=11, channels=(16584, 86), **NCHW, **FAST)
     assert "image" in missed("g720", "winograd", cells)
-    assert (method("g720", cells, "scalar"), method("g76", cells, "scalar")) == ("gemm", "winograd")
+    assert (method("g720", cells), method("g76", cells)) == ("gemm", "winograd")
 
 
 @pytest.mark.parametrize(
@@ -224,6 +217,9 @@ def test_releases_recorded_as_equal_are_equal(target):
     def methods(release):
         return list(Selector(target, release).batch("conv", **columns)["method"])
 
-    for row in rows("history/equivalence"):
-        if row["kind"] == "conv" and first <= row["same_as"]:
-            assert methods(row["release"]) == methods(row["same_as"]), row
+    pairs = [
+        r for r in rows("history/equivalence") if r["kind"] == "conv" and first <= r["same_as"]
+    ]
+    assert pairs
+    for row in pairs:
+        assert methods(row["release"]) == methods(row["same_as"]), row

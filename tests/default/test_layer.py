@@ -1,14 +1,13 @@
 """Whole GPU layers. Expected values are worked out from ACL v52.3.0's operators and kernels."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from conv_cases import conv
-from kernelpick import Blocks, GemmConfig, Selector, hookimpl
+from kernelpick import Blocks, GemmConfig, Selector
 from kernelpick.questions.kinds import KINDS
-from problems import random_rows
-from recorded import PATHS, answers
+from plugin_objects import plugin
+from problems import random_problems
+from recorded import answers
 
 LOWP = "gemmlowp_mm_reshaped_only_rhs_t_fused_output_stage_fixedpoint"
 
@@ -32,12 +31,11 @@ def matmul(m=64, n=64, k=64, **given):
 def selector(target, release=None, **forced):
     """A selector with a fixed answer for each kind named, such as ``gemm_config``."""
     hooks = {KINDS[kind.replace("_", "-")].hook: _always(answer) for kind, answer in forced.items()}
-    plugins = [SimpleNamespace(__name__="forced", **hooks)] if hooks else []
-    return Selector(target, release, plugins)
+    return Selector(target, release, [plugin("forced", **hooks)] if hooks else [])
 
 
 def _always(answer):
-    return hookimpl(lambda problem: answer)
+    return lambda problem: answer
 
 
 def traced(chooser, cells):
@@ -152,9 +150,7 @@ BUILT = {
         "indirect indirect_convolution_nhwc 4 4 4",
     ),
     "fft": (
-        convolution(
-            layout="nchw", kernel=7, out_c=8, pad_top=3, pad_bottom=3, pad_left=3, pad_right=3
-        ),
+        convolution(layout="nchw", kernel=7, out_c=8, pad=3),
         {},
         "fft unknown",
     ),
@@ -197,10 +193,9 @@ BUILT = {
 }
 
 
-@pytest.mark.parametrize("how", PATHS)
 @pytest.mark.parametrize(("cells", "forced", "expected"), BUILT.values(), ids=BUILT)
-def test_what_is_built(cells, forced, expected, how):
-    (found,) = answers(selector("g715", **forced), "layer", [cells], how)
+def test_what_is_built(cells, forced, expected):
+    (found,) = answers(selector("g715", **forced), "layer", [cells])
     assert " ".join(filter(None, found.values())) == expected
 
 
@@ -265,8 +260,7 @@ def test_a_refusal_names_its_cause(cells, forced, cause, questions):
     assert asked(found) == questions
 
 
-_VGG = {"size": 224, "channels": (3, 64), "layout": "nchw"}
-_VGG |= dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), 1)
+_VGG = {"size": 224, "channels": (3, 64), "layout": "nchw", "pad": 1}
 DEFECTS = {
     "g715-image": ("g715", fc(32, 4096, 4096, dtype="f16"), "than an image"),
     "g78-image": ("g78", fc(39, 851, 4097), "than an image"),
@@ -293,10 +287,11 @@ BY_DESIGN |= {"conv/changing-weights", "depthwise/changing-weights"}
 )
 def test_every_refusal_of_stock_choices_is_marked(target):
     chooser = selector(target)
-    for cells in random_rows("layer", 150, seed=1):
-        found = traced(chooser, cells)
-        if found.decision.answer == "unsupported" and found.decision.rule not in BY_DESIGN:
-            assert found.path[-1].defect, cells
+    traces = (chooser.trace("layer", layer) for layer in random_problems("layer", 150, seed=1))
+    refused = (each for each in traces if each.decision.answer == "unsupported")
+    unmeant = [each for each in refused if each.decision.rule not in BY_DESIGN]
+    assert unmeant
+    assert [each.problem for each in unmeant if not each.path[-1].defect] == []
 
 
 CHAINS = {
@@ -359,9 +354,8 @@ EARLIER = {
 )
 def test_earlier_releases_name_no_built_kernel(release, cells, expected, questions):
     chooser = selector("g71", release)
-    for how in PATHS:
-        (found,) = answers(chooser, "layer", [cells], how)
-        assert " ".join(filter(None, found.values())) == expected
+    (found,) = answers(chooser, "layer", [cells])
+    assert " ".join(filter(None, found.values())) == expected
     assert questions in (None, asked(traced(chooser, cells)))
     assert not traced(chooser, cells).decision.verified
 

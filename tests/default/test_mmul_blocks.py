@@ -1,15 +1,14 @@
 """Whose block sizes a layer gets when it runs the MMUL kernel, and what ``check`` says of them."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from kernelpick import GemmConfig, Layer, Selector, hookimpl
+from kernelpick import GemmConfig, Layer, Selector
 from kernelpick.check import Check, check_plugins
 from kernelpick.gemm_blocks import interleaved, packed
 from kernelpick.quantities import is_f16, is_f32, k, kernel, m, n
 from kernelpick.rules import Rules, rule, use
 from origins import decisions
+from plugin_objects import plugin
 
 MMUL, ONLY_RHS = "reshaped_only_rhs_mmul", "reshaped_only_rhs"
 FOR_MMUL = rule("mmul", (kernel == MMUL) & is_f32, interleaved(2, 8, 1, h0=4))
@@ -17,12 +16,8 @@ LENT = rule("lent", (kernel == ONLY_RHS) & is_f32, interleaved(2, 16, 1, h0=4))
 NOT_FOR_MMUL = rule("plain", (kernel == ONLY_RHS) & is_f32, packed(2, 4, 4, h0=4))
 
 
-def plugin(*blocks, kernels=()):
-    return SimpleNamespace(
-        __name__="own",
-        configure_reshaped=hookimpl(lambda: Rules(*blocks)),
-        select_gemm_kernel=hookimpl(lambda: Rules(*kernels)),
-    )
+def with_rules(*blocks, kernels=()):
+    return plugin("own", configure_reshaped=Rules(*blocks), select_gemm_kernel=Rules(*kernels))
 
 
 def function(problem):
@@ -31,16 +26,11 @@ def function(problem):
 
 # The plugin, then the kernel that the layer asks block sizes for, who answers, and the built n0.
 CASES = {
-    "stock": (plugin(), ONLY_RHS, "valhall", 4),
-    "for-mmul": (plugin(FOR_MMUL), MMUL, "own", 8),
-    "for-only-rhs": (plugin(LENT), ONLY_RHS, "own", 16),
-    "for-both": (plugin(NOT_FOR_MMUL, FOR_MMUL), MMUL, "own", 8),
-    "function": (
-        SimpleNamespace(__name__="own", configure_reshaped=hookimpl(function)),
-        MMUL,
-        "own",
-        8,
-    ),
+    "stock": (with_rules(), ONLY_RHS, "valhall", 4),
+    "for-mmul": (with_rules(FOR_MMUL), MMUL, "own", 8),
+    "for-only-rhs": (with_rules(LENT), ONLY_RHS, "own", 16),
+    "for-both": (with_rules(NOT_FOR_MMUL, FOR_MMUL), MMUL, "own", 8),
+    "function": (plugin("own", configure_reshaped=function), MMUL, "own", 8),
 }
 
 
@@ -59,10 +49,10 @@ _F16_MMUL = [rule("f16", is_f16 & (k % 4 == 0) & (m > 64), use(MMUL))]
 _ANY_N = rule("mmul", (kernel == MMUL) & is_f16, interleaved(4, 8, 1, h0=4))
 _WIDE_ONLY = rule("mmul", (kernel == MMUL) & is_f16 & (n > 99), interleaved(4, 8, 1, h0=4))
 CHECKED = {
-    "other-blocks-reach-mmul": (plugin(NOT_FOR_MMUL), "f32", False),
-    "mmul-has-its-own": (plugin(NOT_FOR_MMUL, FOR_MMUL), "f32", True),
-    "new-mmul-with-blocks": (plugin(_ANY_N, kernels=_F16_MMUL), "f16", True),
-    "new-mmul-with-too-few": (plugin(_WIDE_ONLY, kernels=_F16_MMUL), "f16", False),
+    "other-blocks-reach-mmul": (with_rules(NOT_FOR_MMUL), "f32", False),
+    "mmul-has-its-own": (with_rules(NOT_FOR_MMUL, FOR_MMUL), "f32", True),
+    "new-mmul-with-blocks": (with_rules(_ANY_N, kernels=_F16_MMUL), "f16", True),
+    "new-mmul-with-too-few": (with_rules(_WIDE_ONLY, kernels=_F16_MMUL), "f16", False),
 }
 
 

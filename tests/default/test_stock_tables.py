@@ -1,8 +1,5 @@
 """How the stock tables are written: today's apart from history, and each need with a name."""
 
-import subprocess
-import sys
-
 import pytest
 
 from kernelpick import Gemm, Selector, TiledGemm
@@ -13,6 +10,7 @@ from kernelpick.explain import explain
 from kernelpick.questions.kinds import KINDS
 from kernelpick.rules.expr import subexpressions
 from kernelpick.rules.walk import expressions_in
+from processes import python
 
 PACKAGES = [
     "kernelpick.default",
@@ -39,8 +37,7 @@ def needs_in(*roots):
 
 
 def test_todays_tables_import_no_history():
-    command = [sys.executable, "-c", IMPORT_TODAYS_MODULES, *PACKAGES]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    loaded = python("-c", IMPORT_TODAYS_MODULES, *PACKAGES).split()
     assert "kernelpick_bifrost.gemm_reshaped" in loaded
     assert [name for name in loaded if "retired" in name] == []
 

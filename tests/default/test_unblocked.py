@@ -1,11 +1,10 @@
 """The kernel types that take no block sizes get one answer, however it is asked for."""
 
-import csv
 import json
 
 import pytest
 
-from command import run
+from command import csv_rows, rows_of, run
 from kernelpick import GemmConfig, Selector, TiledGemm, hookimpl
 from kernelpick.maps import Blank, decision_map, make_slice
 from kernelpick.questions.vocabulary import NoAnswer
@@ -37,8 +36,8 @@ def test_select_and_batch_leave_the_block_sizes_empty(kernel):
     batch = run("batch", "gemm-config", "-", "-t", "g71", stdin=f"kernel,m,n,k\n{kernel},8,8,8\n")
     assert batch.stdout.splitlines()[1] == f"{kernel},8,8,8,,,,,,,,,,,default,{RULE},0"
     select = f"select gemm-config -t g71 --kernel {kernel} --m 8 --n 8 --k 8".split()
-    (row,) = csv.DictReader(run(*select, "--format", "csv").stdout.splitlines())
-    assert next(csv.DictReader(batch.stdout.splitlines())).items() <= row.items()
+    (row,) = csv_rows(*select)
+    assert rows_of(batch)[0].items() <= row.items()
     assert json.loads(run(*select, "--format", "json").stdout)["m0"] == ""
     assert "take no block sizes" in run(*select).stdout
 

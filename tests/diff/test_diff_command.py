@@ -1,14 +1,14 @@
 """``kernelpick diff``: what it takes for its sides and its subject, and what it prints."""
 
-import csv
 import gzip
-import io
 import json
 from pathlib import Path
 
 import pytest
 
-from command import run
+from command import diff_rows, run
+from csv_files import csv_text
+from plugin_files import hook, write_plugin
 
 pytestmark = pytest.mark.slow
 
@@ -23,33 +23,16 @@ def select_gemm_kernel(target, problem):
     if target.name == "mali-g76" and 40 > problem.m > 20 and problem.dtype == "f32":
         return "native"
 """
-RULES = """
-from kernelpick import GemmConfig, Target, hookimpl
-from kernelpick.quantities import is_f32, m, rhs_constant
-from kernelpick.rules import Rules, rule, use
-
-@hookimpl
-def {}():
-    return {}
-"""
 
 
 @pytest.fixture(autouse=True)
-def _files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def _files(own_folder):
     Path("net.csv").write_text(LAYERS)
     Path("trial.py").write_text(FUNCTION)
 
 
-def plugin(hook, answer):
-    Path("rules.py").write_text(RULES.format(hook, answer))
-    return "--plugin", "rules.py"
-
-
-def table(*args, **keywords):
-    result = run("diff", *args, "--format", "csv", **keywords)
-    assert result.exit_code in (0, 1), result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
+def plugin(name, returned):
+    return "--plugin", write_plugin("rules.py", hook(f"{name}()", returned))
 
 
 def test_stock_against_a_plugin():
@@ -83,13 +66,13 @@ def test_a_plugins_own_target_is_held_against_the_one_it_is_like():
     ],
 )
 def test_ways_to_name_two_targets(sides):
-    expected = table("net.csv", "--from", "mali-g76", "--to", "mali-g77")
+    expected = diff_rows("net.csv", "--from", "mali-g76", "--to", "mali-g77")
     assert {(row["old_target"], row["target"]) for row in expected} == {("mali-g76", "mali-g77")}
-    assert table("net.csv", *sides.split()) == expected
+    assert diff_rows("net.csv", *sides.split()) == expected
 
 
 def test_cpu_ops_are_compared():
-    found = table("resnet50", "--from", "neoverse-n1", "--to", "neoverse-v1")
+    found = diff_rows("resnet50", "--from", "neoverse-n1", "--to", "neoverse-v1")
     assert ("neon_fp32_add", "sve_fp32_add") in {(r["old_answer"], r["new_answer"]) for r in found}
 
 
@@ -130,7 +113,7 @@ def test_several_targets_against_one_are_told_apart():
 
 def test_a_sweep_of_layers_sees_block_sizes_where_the_built_kernel_is_unknown():
     span = "--from", "before-g76-f16-fix", "--to", "g76-f16-fix"
-    found = table(*G76, *span, "--kind", "layer", "--dtype", "f16")
+    found = diff_rows(*G76, *span, "--kind", "layer", "--dtype", "f16")
     assert "gemm-config" in {row["kind"] for row in found}
 
 
@@ -177,29 +160,28 @@ def test_the_header_says_the_kind(text, target, kind):
 def test_a_gemm_has_its_block_sizes_compared_unless_the_kind_is_named():
     text = "m,n,k\n49,2048,512\n"
     span = *G76, "--dtype", "f16", "--from", "before-g76-f16-fix", "--to", "g76-f16-fix"
-    assert [row["kind"] for row in table("-", *span, stdin=text)] == ["gemm-config"]
-    assert table("-", *span, "--kind", "gemm", stdin=text) == []
+    assert [row["kind"] for row in diff_rows("-", *span, stdin=text)] == ["gemm-config"]
+    assert diff_rows("-", *span, "--kind", "gemm", stdin=text) == []
 
 
-@pytest.mark.parametrize("op", ["", "fc"])
-def test_a_target_column_is_honoured(op):
-    rows = [f"target,m,n,k{',op' * bool(op)}"]
-    rows += [f"{name},784,128,1152{',fc' * bool(op)}" for name in ("G71", "g76", "")]
-    found = table("-", "--target", "g72", *G71_GEMM_FIX, stdin="\n".join(rows))
+@pytest.mark.parametrize("more", [{}, {"op": "fc"}], ids=["problems", "layers"])
+def test_a_target_column_is_honoured(more):
+    rows = [{"target": name, "m": 784, "n": 128, "k": 1152} | more for name in ("G71", "g76", "")]
+    found = diff_rows("-", "--target", "g72", *G71_GEMM_FIX, stdin=csv_text(rows))
     assert {row["target"] for row in found} == {"mali-g71", "mali-g72"}
 
 
 def test_a_packed_file_of_problems_reads_the_same():
     text = "kernel,m,n,k\nreshaped,64,64,64\n"
     Path("rows.csv.gz").write_bytes(gzip.compress(text.encode()))
-    found = table("rows.csv.gz", "-t", "g76,g77")
+    found = diff_rows("rows.csv.gz", "-t", "g76,g77")
     assert [row["kind"] for row in found] == ["gemm-config"]
     Path("rows.csv").write_text(text)
-    assert found == table("rows.csv", "-t", "g76,g77")
+    assert found == diff_rows("rows.csv", "-t", "g76,g77")
 
 
 def test_a_pasted_descriptor_is_a_model():
-    assert table("-", "--target", "g76,g77", stdin="mb1_ic64oc64_ih56kh3ph1\n")
+    assert diff_rows("-", "--target", "g76,g77", stdin="mb1_ic64oc64_ih56kh3ph1\n")
 
 
 def test_names_stay_text():
@@ -208,13 +190,13 @@ def test_names_stay_text():
     shown = run("diff", *args).stdout
     assert "\x1b" not in shown
     assert max(map(len, shown.splitlines())) <= 100
-    assert table(*args)[0]["node"].startswith("'=1+1\\x1b")
+    assert diff_rows(*args)[0]["node"].startswith("'=1+1\\x1b")
     assert run("diff", *args, "--format", "html", "--output", "diff.html").exit_code == 1
     assert "[2J&lt;b&gt;" in Path("diff.html").read_text()
 
 
 def test_a_sweep_gives_the_smallest_example_of_a_plain_function():
-    found = table("--plugin", "trial.py", "--kind", "gemm", "--target", "g76,g77")
+    found = diff_rows("--plugin", "trial.py", "--kind", "gemm", "--target", "g76,g77")
     assert {(row["target"], row["dtype"], row["new_answer"]) for row in found} == {
         ("mali-g76", "f32", "native")
     }
@@ -225,11 +207,11 @@ def test_a_renamed_rule_is_no_difference():
     same = plugin(
         "select_gemm_kernel", "Rules(rule('any', is_f32 & rhs_constant, use('reshaped_only_rhs')))"
     )
-    assert table("--kind", "gemm", "--target", "g77", *same) == []
+    assert diff_rows("--kind", "gemm", "--target", "g77", *same) == []
 
 
 def test_a_sweep_takes_the_active_target_and_a_type():
-    found = table("--from", "20.08", "--to", "20.11", "--kind", "gemm", "--dtype", "f16",
+    found = diff_rows("--from", "20.08", "--to", "20.11", "--kind", "gemm", "--dtype", "f16",
                   env={"KERNELPICK_TARGET": "g52"})  # fmt: skip
     assert {(row["target"], row["dtype"]) for row in found} == {("mali-g52", "f16")}
 
@@ -288,5 +270,5 @@ def test_a_row_with_no_target_at_all_is_named():
 
 def test_a_sweep_of_whole_ops_credits_the_override():
     own = plugin("select_cpu_ukernel", "Rules(rule('mine', is_f32, use('my_kernel')))")
-    found = table("--kind", "cpu-op", "--dtype", "f32", "--target", "graviton2", *own)
+    found = diff_rows("--kind", "cpu-op", "--dtype", "f32", "--target", "graviton2", *own)
     assert ("my_kernel", "rules") in {(row["new_answer"], row["new_plugin"]) for row in found}

@@ -1,13 +1,11 @@
 """A gate fails when it should, and only then: ``diff``, a pin in pytest, and ``plan --fail-on``."""
 
-import csv
-import io
 import json
 from pathlib import Path
 
 import pytest
 
-from command import run
+from command import diff_rows, run
 from kernelpick import Layer, Selector, hookimpl
 from kernelpick.lowering import plan_model
 from kernelpick.lowering.saved import plans_as_json, plans_text
@@ -15,6 +13,7 @@ from kernelpick.lowering.saved_reader import read_plans
 from kernelpick.models import Gap, Model, Node
 from kernelpick.testing import assert_plan_pinned
 from onnx_files import OnnxGraph
+from plugin_files import hook, write_plugin
 
 FC = Layer(op="fc", m=784, n=128, k=1152)
 BASE = Node("base", "Gemm", Layer(op="fc", m=8, n=8, k=8))
@@ -25,25 +24,15 @@ NODES = {
     "not modelled": Node("x", "Op", gap=Gap.NOT_MODELLED, note="too hard"),
     "not planned": Node("x", "Op"),
 }
-PLUGIN = """
-from kernelpick import LayerKernel, hookimpl
-
-@hookimpl
-def {}(problem):
-    return {}
-"""
 
 
 @pytest.fixture(autouse=True)
-def _files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("KERNELPICK_UPDATE_PINS", raising=False)
+def _files(own_folder):
     Path("net.csv").write_text("name,op,m,n,k\nwide,fc,784,128,1152\n")
 
 
-def plugin(hook, answer='"unknown"'):
-    Path("trial.py").write_text(PLUGIN.format(hook, answer))
-    return "--plugin", "trial.py"
+def plugin(name, answer='"unknown"'):
+    return "--plugin", write_plugin("trial.py", hook(f"{name}(problem)", answer))
 
 
 def save(name, *nodes, target="g76", release=None):
@@ -118,7 +107,7 @@ def test_a_model_gains_a_node_that_has_no_plan(tmp_path, op, attributes, status)
     graph.node(op, y, graph.weights(8, 4, 3, 3), **attributes)
     args = "diff", graph.save(tmp_path), "--from", "pin.json"
     assert f"status: {status}: " in run(*args).stdout
-    (row,) = csv.DictReader(io.StringIO(run(*args, "--format", "csv").stdout))
+    (row,) = diff_rows(*args[1:])
     assert (row["change"], row["old_status"], row["new_status"]) == ("added", "", status)
     assert run(*args, "-o", "diff.html").exit_code == 1
     assert f"<p>{status}: " in Path("diff.html").read_text()
@@ -127,7 +116,7 @@ def test_a_model_gains_a_node_that_has_no_plan(tmp_path, op, attributes, status)
 
 
 @pytest.mark.parametrize(
-    ("target", "hook", "answer"),
+    ("target", "name", "answer"),
     [
         ("graviton3", "select_cpu_gemm_kernel", '"unknown"'),
         ("g76", "select_gemm_kernel", '"unknown"'),
@@ -136,9 +125,9 @@ def test_a_model_gains_a_node_that_has_no_plan(tmp_path, op, attributes, status)
         ("g76", "select_layer_kernel", 'LayerKernel("fc", "unknown")'),
     ],
 )
-def test_losing_an_answer_is_a_difference_and_gaining_one_is_not(target, hook, answer):
+def test_losing_an_answer_is_a_difference_and_gaining_one_is_not(target, name, answer):
     Path("net.csv").write_text("op,m,n,k\nfc,784,128,1152\nmatmul,8,8,8\n")
-    loses = plugin(hook, f"{answer} if problem.m > 8 else None")
+    loses = plugin(name, f"{answer} if problem.m > 8 else None")
     assert run("diff", "net.csv", "-t", target, *loses).exit_code == 1
     run("plan", "net.csv", "-t", target, "-o", "known.json")
     run("plan", "net.csv", "-t", target, *loses, "-o", "unknown.json")
@@ -187,7 +176,7 @@ def test_threads_mean_nothing_on_a_gpu_unless_a_rule_reads_them():
     assert "54 reshaped" in run("diff", "pin.json", "--threads", 4, *reads_all).stdout
 
 
-def test_a_pin_that_is_older_than_an_input(monkeypatch):
+def test_a_pin_that_is_older_than_an_input(update_pin):
     class Reader:
         """It makes every input count, and lets one of them change the answer."""
 
@@ -203,9 +192,7 @@ def test_a_pin_that_is_older_than_an_input(monkeypatch):
     for name in ("left_shift", "weights_constant"):
         del saved["plans"][0]["nodes"][0]["problem"][name]
     Path("pin.json").write_text(json.dumps(saved))
-    with monkeypatch.context() as updating:
-        updating.setenv("KERNELPICK_UPDATE_PINS", "1")
-        assert_plan_pinned(model(), "pin.json", "g77")  # This writes the older plan again.
+    update_pin(model(), "pin.json", "g77")  # This writes the older plan again.
     check = {"target": "g76", "plugins": [Reader()]}
     assert_plan_pinned(model(input_zero_point=3, left_shift=True), "pin.json", **check)
     with pytest.raises(AssertionError, match="-> unsupported"):
@@ -222,17 +209,16 @@ def test_a_new_default_release_fails_a_pin_only_if_an_answer_changed():
     assert_plan_pinned("net.csv", "moved.json", release="20.05")
 
 
-def test_a_pin_has_a_line_for_each_node(monkeypatch):
+def test_a_pin_has_a_line_for_each_node(update_pin):
     run("plan", "resnet50", "-t", "g76", "-o", "old.json")
-    monkeypatch.setenv("KERNELPICK_UPDATE_PINS", "1")
-    assert_plan_pinned("resnet50", "pin.json", "g76")
+    update_pin("resnet50", "pin.json", "g76")
     (plan,) = read_plans("pin.json")
     assert read_plans("old.json") == (plan,)
     old = Path("pin.json").read_text().splitlines()
     assert len(plan.nodes) < len(old) < len(plan.nodes) + 20
     assert len(Path("old.json").read_text().splitlines()) < len(plan.nodes) + 40
     plugin("select_gemm_kernel", '"native" if problem.n == 1000 else None')
-    assert_plan_pinned("resnet50", "pin.json", "g76", plugins=["trial.py"])
+    update_pin("resnet50", "pin.json", "g76", plugins=["trial.py"])
     (line,) = (x for x in Path("pin.json").read_text().splitlines() if x not in old and "node" in x)
     assert line.lstrip().startswith('{"node": "n174", "op": "Gemm", "status": "planned", "answer"')
 
@@ -288,16 +274,10 @@ def test_a_target_that_only_one_saved_plan_has_is_an_error(files):
 
 
 def test_all_that_enters_one_refusal_is_one_region():
-    Path("limit.py").write_text(
-        "from kernelpick import hookimpl\n"
-        "from kernelpick.quantities import k\n"
-        "from kernelpick.rules import Rules, refuse, rule\n"
-        "@hookimpl\n"
-        "def select_gemm_kernel():\n"
-        "    return Rules(rule('deep', k > 300, refuse('too deep')))\n"
-    )
+    refusal = "Rules(rule('deep', k > 300, refuse('too deep')))"
+    write_plugin("limit.py", hook("select_gemm_kernel()", refusal))
     args = "-t", "g76", "--kind", "gemm", "--dtype", "f32", "--plugin", "limit.py"
-    (region,) = csv.DictReader(io.StringIO(run("diff", *args, "--format", "csv").stdout))
+    (region,) = diff_rows(*args)
     assert "k=301" in " ".join(region.values())
 
 

@@ -1,21 +1,19 @@
 """``kernelpick history``."""
 
-import csv
-import io
 import json
 
 import pytest
 
-from command import run
+from command import csv_rows, run
 from kernelpick.questions.releases import TIMELINE
+from plugin_files import hook, write_plugin
 
 GEMM = "history gemm --target mali-g71 --m 784 --n 128 --k 1152"
 CONV = "--target mali-g71 --in-h 8 --in-w 8 --in-c 122 --out-c 3 --kernel 1 --fast-math"
 
 
 def table(args):
-    found = csv.DictReader(io.StringIO(run(*args.split(), "--format", "csv").stdout))
-    return {row["release"]: row for row in found}
+    return {row["release"]: row for row in csv_rows(*args.split())}
 
 
 def changes(found, column):
@@ -61,10 +59,8 @@ def test_what_is_not_known_says_why(args, first):
 
 
 def test_a_plugin_is_asked_at_each_release(tmp_path):
-    (tmp_path / "late.py").write_text(
-        "from kernelpick import hookimpl\n@hookimpl\ndef select_gemm_kernel(release, problem):\n"
-        "    return 'native' if release >= '24.01' else None\n"
-    )
+    late = hook("select_gemm_kernel(release, problem)", "'native' if release >= '24.01' else None")
+    write_plugin(tmp_path / "late.py", late)
     assert changes(table(f"{GEMM} --plugin {tmp_path}/late.py"), "plugin")["24.01"] == "late"
 
 

@@ -1,12 +1,10 @@
 """ACL's own regressions and changes, found as a user would look for them."""
 
-import csv
-import io
 from collections import defaultdict
 
 import pytest
 
-from command import run
+from command import diff_rows, run
 from kernelpick import Release
 from kernelpick.targets import catalogue
 from recorded import rows
@@ -15,10 +13,6 @@ pytestmark = pytest.mark.slow
 
 G76_FIX = ("--dtype", "f16", "--from", "before-g76-f16-fix", "--to", "g76-f16-fix")
 G71_GEMM_FIX = ("--from", "before-g71-gemm-fix", "--to", "g71-gemm-fix")
-
-
-def table(*args):
-    return list(csv.DictReader(io.StringIO(run(*args, "--format", "csv").stdout)))
 
 
 def fields(text):
@@ -30,7 +24,7 @@ def test_the_g76_f16_fix_doubles_n0_of_reshaped_layers():
     assert result.exit_code == 1
     assert "n0=4 v0=2 h0=4 -> n0=8 v0=4 h0=2" in result.stdout
     assert "An equal choice does not mean equal speed" in result.stdout
-    found = table("diff", "resnet50", "--target", "mali-g76", *G76_FIX)
+    found = diff_rows("resnet50", "--target", "mali-g76", *G76_FIX)
     sizes = {(fields(row["old_answer"])["n0"], fields(row["new_answer"])["n0"]) for row in found}
     assert sizes == {("4", "8")}
     assert all(row["new_rule"].startswith("reshaped/") for row in found)
@@ -55,7 +49,7 @@ def test_the_g71_gemm_fix():
 
 
 def test_the_g71_gemm_fix_spills_onto_other_gpus():
-    moved = {row["target"] for row in table("diff", *G71_GEMM_FIX)}
+    moved = {row["target"] for row in diff_rows(*G71_GEMM_FIX)}
     assert {"mali-g71", "mali-g72", "mali-g51", "mali-g52"} <= moved
     assert "mali-g76" not in moved
     result = run("diff", *G71_GEMM_FIX)
@@ -92,7 +86,7 @@ def test_the_sweep_finds_every_recorded_change(kind, before, after):
     wanted = CHANGES[kind, before, after]
     targets = ",".join(sorted({target for *_, target in wanted}))
     found = set()
-    for row in table("diff", "--kind", kind, "--from", before, "--to", after, "--target", targets):
+    for row in diff_rows("--kind", kind, "--from", before, "--to", after, "--target", targets):
         example = fields(row["example"])
         variant = example.get("layout", "nhwc") if kind == "conv" else example.get("kernel", "")
         found.add((variant, row["dtype"], row["target"]))

@@ -1,13 +1,11 @@
 """Several models or all targets at once, one layer's history, and a file's target cells."""
 
-import csv
-import io
 import json
 from pathlib import Path
 
 import pytest
 
-from command import run
+from command import csv_rows, diff_rows, run
 from kernelpick.registry import Registry
 from kernelpick.testing import assert_plan_pinned
 
@@ -15,17 +13,9 @@ G71_FIX = "-t", "g71", "--from", "before-g71-gemm-fix", "--to", "g71-gemm-fix"
 
 
 @pytest.fixture(autouse=True)
-def _files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("KERNELPICK_UPDATE_PINS", raising=False)
+def _files(own_folder):
     Path("wide.csv").write_text("name,op,m,n,k\nWide,fc,784,128,1152\n")
     Path("tiny.csv").write_text("name,op,m,n,k\ntiny,fc,1,8,8\n")
-
-
-def rows(*args, **keywords):
-    result = run(*args, "--format", "csv", **keywords)
-    assert result.exit_code in (0, 1), result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
 
 
 @pytest.mark.parametrize("models", [("tiny.csv", "wide.csv"), ("wide.csv", "tiny.csv")])
@@ -34,7 +24,7 @@ def test_several_models_differ_if_any_does(models):
     result = run("diff", *models, *G71_FIX)
     assert result.exit_code == 1
     assert all(f"{name} on mali-g71" in result.stdout for name in ("tiny", "wide"))
-    assert rows("diff", *models, *G71_FIX) == rows("diff", "wide.csv", *G71_FIX)
+    assert diff_rows(*models, *G71_FIX) == diff_rows("wide.csv", *G71_FIX)
     found = json.loads(run("diff", *models, *G71_FIX, "--format", "json").stdout)["diffs"]
     assert {each["model"]: len(each["layers"]) for each in found} == {"tiny": 0, "wide": 1}
 
@@ -48,15 +38,15 @@ def test_several_models_on_one_page():
 def test_models_that_share_a_name_go_by_their_files():
     Path("old").mkdir()
     Path("old/wide.csv").write_text(Path("wide.csv").read_text())
-    found = rows("diff", "wide.csv", "old/wide.csv", *G71_FIX)
+    found = diff_rows("wide.csv", "old/wide.csv", *G71_FIX)
     assert {row["model"] for row in found} == {"wide.csv", "old/wide.csv"}
 
 
 def test_several_pins_are_each_held_against_today():
     for name, release in (("a", "20.05"), ("b", "25.04"), ("c", "25.04")):
         run("plan", "wide.csv", "-t", "g71", "--release", release, "-o", f"{name}.json")
-    assert {row["model"] for row in rows("diff", "a.json", "b.json", "c.json")} == {"a.json"}
-    assert {row["model"] for row in rows("diff", "b.json", "a.json", "--to", "25.04")} == {"a.json"}
+    assert {row["model"] for row in diff_rows("a.json", "b.json", "c.json")} == {"a.json"}
+    assert {row["model"] for row in diff_rows("b.json", "a.json", "--to", "25.04")} == {"a.json"}
     result = run("diff", "wide.csv", "tiny.csv", "--from", "a.json")
     assert (result.exit_code, "is of one model" in result.stderr) == (2, True)
 
@@ -68,7 +58,7 @@ def test_one_bad_model_spoils_the_run():
 
 @pytest.mark.slow
 def test_a_plan_for_all_targets():
-    found = rows("plan", "tiny.csv", "-t", "ALL,graviton3+nosve")
+    found = csv_rows("plan", "tiny.csv", "-t", "ALL,graviton3+nosve")
     assert [row["target"] for row in found] == [*Registry().targets(), "neoverse-v1+nosve"]
     result = run("plan", "tiny.csv", "-t", "all", "--release", "20.05")
     assert result.exit_code == 0
@@ -82,11 +72,11 @@ def test_a_plan_for_all_targets():
 def test_the_history_of_a_node(args):
     stdin = Path("wide.csv").read_text()
     layer = "--op", "fc", "--m", 784, "--n", 128, "--k", 1152, "--threads", 2
-    expected = rows("history", "layer", "-t", "g71", *layer)
+    expected = csv_rows("history", "layer", "-t", "g71", *layer)
     assert any(row["changed"] == "1" for row in expected)
-    assert rows("history", *args.split(), "--threads", 2, stdin=stdin) == expected
-    half = rows("history", *args.split(), "--dtype", "f16", stdin=stdin)
-    assert half == rows("history", "layer", "-t", "g71", *layer, "--dtype", "f16") != expected
+    assert csv_rows("history", *args.split(), "--threads", 2, stdin=stdin) == expected
+    half = csv_rows("history", *args.split(), "--dtype", "f16", stdin=stdin)
+    assert half == csv_rows("history", "layer", "-t", "g71", *layer, "--dtype", "f16") != expected
 
 
 @pytest.mark.parametrize(
@@ -116,7 +106,7 @@ def named(*cells):
 
 def test_a_plan_takes_the_target_and_release_of_its_file():
     args = "plan", named("G71,20.05", "mali-g71,v20.05"), "--threads", 2
-    found = rows(*args, env={"KERNELPICK_TARGET": "g77"})
+    found = csv_rows(*args, env={"KERNELPICK_TARGET": "g77"})
     assert {(row["target"], row["release"]) for row in found} == {("mali-g71", "20.05")}
     assert run(*args, "-t", "g71,g76", "--release", "20.05").stderr == ""
 
@@ -153,13 +143,11 @@ def test_cells_that_cannot_serve_a_plan(cells, message):
     assert (result.exit_code, result.stdout) == (2, "")
 
 
-def test_other_readers_of_the_cells(monkeypatch):
+def test_other_readers_of_the_cells(update_pin):
     file = named("g71,20.05")
     assert "layer on mali-g71" in run("history", file, "--node", "fc0").stdout
     assert "release is not used" in run("diff", file, "--from", "25.04").stderr
-    with monkeypatch.context() as updating:
-        updating.setenv("KERNELPICK_UPDATE_PINS", "1")
-        assert_plan_pinned(file, "pin.json")
+    update_pin(file, "pin.json")
     assert_plan_pinned(file, "pin.json")
     assert "from pin.json (20.05) to 20.05" in run("diff", file, "--from", "pin.json").stdout
     with pytest.warns(UserWarning, match="the target mali-g72 is not used"):

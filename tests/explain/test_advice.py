@@ -1,9 +1,8 @@
 """What would get another answer, and which sizes sit at a cliff."""
 
-from types import SimpleNamespace
-
 import pytest
 
+from conv_cases import spelt_out
 from kernelpick import (
     Conv,
     CpuGemm,
@@ -15,21 +14,20 @@ from kernelpick import (
     Matmul,
     Selector,
     TiledGemm,
-    hookimpl,
 )
 from kernelpick.explain import Change, advise, cliffs, suggest
 from kernelpick.explain.search import MOST_TRIES
 from kernelpick.quantities import k, m, n
 from kernelpick.reports.explanation import suggestions_text
 from kernelpick.rules import Nearest, Rules, otherwise, rule, use, where
+from plugin_objects import plugin
 
 G76, G715, V1 = Selector("mali-g76"), Selector("mali-g715"), Selector("neoverse-v1")
-RESNET = {"in_h": 56, "in_w": 56, "in_c": 64, "out_c": 64, "kernel_h": 3, "kernel_w": 3}
-RESNET |= {"pad_top": 1, "pad_bottom": 1, "pad_left": 1, "pad_right": 1}
+RESNET = spelt_out(size=56, channels=64, kernel=3, pad=1)
 
 
-def overridden(hook, function):
-    return Selector("mali-g76", plugins=[SimpleNamespace(**{hook: hookimpl(function)})])
+def overridden(**hooks):
+    return Selector("mali-g76", plugins=[plugin(**hooks)])
 
 
 def test_f16_winograd_takes_fast_math_which_changes_numerics():
@@ -99,9 +97,7 @@ def test_the_smallest_change_comes_first(selector, kind, problem, want, first):
 
 def test_two_sizes_are_each_padded_no_further_than_needed():
     table = Rules(rule("both", (m > 150) & (k % 8 == 0), use("native")), otherwise(use("reshaped")))
-    found = suggest(
-        overridden("select_gemm_kernel", lambda: table), "gemm", Gemm(99, 8, 9), "native"
-    )
+    found = suggest(overridden(select_gemm_kernel=table), "gemm", Gemm(99, 8, 9), "native")
     assert [str(each) for each in found] == ["pad m from 99 to 151 and pad k from 9 to 16"]
 
 
@@ -131,7 +127,7 @@ def test_when_nothing_gets_it_the_obstacle_is_named(selector, kind, problem, wan
 
 def test_the_search_is_bounded():
     asked = []
-    selector = overridden("select_conv_method", lambda problem: asked.append(problem) or "gemm")
+    selector = overridden(select_conv_method=lambda problem: asked.append(problem) or "gemm")
     assert suggest(selector, "conv", Conv(**RESNET), "direct") == ()
     assert 100 < len(asked) <= MOST_TRIES + 1
 
@@ -175,13 +171,13 @@ def test_a_layers_cliff_is_in_its_own_sizes():
 
 def test_a_border_between_tuned_shapes_is_a_cliff():
     table = Nearest([m], [([100], use("native")), ([300], use("reshaped"))])
-    (cliff,) = cliffs(overridden("select_gemm_kernel", lambda: table), "gemm", Gemm(198, 8, 8))
+    (cliff,) = cliffs(overridden(select_gemm_kernel=table), "gemm", Gemm(198, 8, 8))
     assert (cliff.problem.m, cliff.cause) == (201, "the nearest tuned shape is 300")
 
 
 def test_a_threshold_is_found_behind_a_test_of_divisibility():
     table = Rules(rule("odd", k % 4 != 0, use("native")), rule("deep", k > 1010, use("native")))
-    (cliff,) = cliffs(overridden("select_gemm_kernel", lambda: table), "gemm", Gemm(8, 8, 1000))
+    (cliff,) = cliffs(overridden(select_gemm_kernel=table), "gemm", Gemm(8, 8, 1000))
     assert cliff.problem.k == 1012
 
 
@@ -192,5 +188,5 @@ def test_divisibility_is_no_cliff(depth):
 
 def test_a_shrinking_h0_is_no_cliff():
     table = Rules(otherwise(use(GemmConfig, m0=4, n0=4, k0=4, h0=where(n > 201, 50, n // 4))))
-    selector = overridden("configure_reshaped", lambda: table)
+    selector = overridden(configure_reshaped=table)
     assert cliffs(selector, "gemm-config", TiledGemm(kernel="native", m=99, n=200, k=99)) == ()

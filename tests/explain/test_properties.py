@@ -15,7 +15,7 @@ from kernelpick.explain.relevance import DISPATCH_FIELDS
 from kernelpick.questions.kinds import KINDS
 from kernelpick.reports.explanation import explanation_json, explanation_text
 from kernelpick.rules.evaluate.traced import Scope
-from problems import random_rows
+from problems import random_problems
 
 pytestmark = pytest.mark.slow
 
@@ -30,8 +30,7 @@ every_hook = pytest.mark.parametrize(("kind", "target"), CASES)
 
 
 def sample(kind, target, count):
-    rows = random_rows(kind, count, seed=f"{kind} {target}")
-    return [KINDS[kind].read_problem(row) for row in rows]
+    return random_problems(kind, count, seed=f"{kind} {target}")
 
 
 def all_true(selector, explanation, problem):

@@ -1,10 +1,10 @@
 """What an explanation says. Expected thresholds and releases come from ACL's source."""
 
 import pickle
-from types import SimpleNamespace
 
 import pytest
 
+from conv_cases import spelt_out
 from kernelpick import (
     Blocks,
     Conv,
@@ -17,21 +17,19 @@ from kernelpick import (
     Matmul,
     Selector,
     TiledGemm,
-    hookimpl,
 )
 from kernelpick.explain import Quantity, Verdict, explain, unmet_needs
 from kernelpick.quantities import k, m, n, r_mn
 from kernelpick.reports.explanation import explanation_text
 from kernelpick.rules import Nearest, Rules, need, otherwise, rule, use
+from plugin_objects import plugin
 
 G76 = Selector("mali-g76")
 SVE2 = Selector("neoverse-v2")
-SAME = {"pad_top": 1, "pad_bottom": 1, "pad_left": 1, "pad_right": 1}
 
 
 def conv(side=56, channels=64, record=Conv, **more):
-    sizes = {"in_h": side, "in_w": side, "in_c": channels, "out_c": channels}
-    return record(**{**sizes, "kernel_h": 3, "kernel_w": 3, **SAME, **more})
+    return record(**spelt_out(size=side, channels=channels, kernel=3, pad=1, **more))
 
 
 def others(why):
@@ -47,9 +45,7 @@ def words(why):
 
 
 def with_table(table):
-    return Selector(
-        "mali-g76", plugins=[SimpleNamespace(select_gemm_kernel=hookimpl(lambda: table))]
-    )
+    return Selector("mali-g76", plugins=[plugin(select_gemm_kernel=table)])
 
 
 def test_a_quantized_cpu_layer_misses_winograd_because_it_is_float_only():
@@ -139,11 +135,10 @@ def test_the_releases_leave_out_those_in_which_a_retired_rule_stands_in_front():
 
 
 def test_a_hook_that_reads_the_release_is_asked_for_each():
-    @hookimpl
     def select_gemm_kernel(release):
         return Rules(otherwise(use("native"))) if release >= "52.2.0" else None
 
-    selector = Selector("g76", plugins=[SimpleNamespace(select_gemm_kernel=select_gemm_kernel)])
+    selector = Selector("g76", plugins=[plugin(select_gemm_kernel=select_gemm_kernel)])
     assert explain(selector, "gemm", Gemm(8, 8, 8)).releases == (
         "52.2.0",
         "52.3.0",
@@ -161,8 +156,8 @@ def test_a_fallback_says_so_and_claims_no_releases(monkeypatch):
 
 
 def test_a_plain_function_could_not_be_inspected_but_its_answer_is_checked():
-    hook = hookimpl(lambda problem: "winograd" if problem.stride_h == 2 else None)
-    selector = Selector("mali-g76", plugins=[SimpleNamespace(select_conv_method=hook)])
+    mine = plugin(select_conv_method=lambda problem: "winograd" if problem.stride_h == 2 else None)
+    selector = Selector("mali-g76", plugins=[mine])
     why = explain(selector, "conv", conv(stride_h=2))
     assert why.steps == ()
     assert "could not be inspected" in words(why)

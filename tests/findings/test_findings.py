@@ -3,13 +3,13 @@
 import functools
 import json
 import re
-from types import SimpleNamespace
 
 import attrs
 import pytest
 
 from command import run
-from kernelpick import Layer, Selector, hookimpl
+from conv_cases import spelt_out
+from kernelpick import Layer, Selector
 from kernelpick.findings import findings_in
 from kernelpick.lowering import plan_model
 from kernelpick.lowering.measured import Measured, MeasuredRun
@@ -21,15 +21,14 @@ from kernelpick.questions.kinds import KINDS
 from kernelpick.reports.plan.details import DetailedPlan
 from kernelpick.reports.plan.table import plan_table
 from kernelpick.rules import Rules, rule, use
+from plugin_objects import plugin
 from tflite_files import TfliteGraph
 
 HEADER = RunHeader(tool="armnn")
 
 
 def conv(size=3, pad=1, op="conv", **fields):
-    pads = dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), pad)
-    sizes = {"in_h": 28, "in_w": 28, "in_c": 32, "out_c": 32, "kernel_h": size, "kernel_w": size}
-    return Layer(op=op, **sizes | pads | fields)
+    return Layer(op=op, **spelt_out(size=28, channels=32, kernel=size, pad=pad, **fields))
 
 
 def planned(selector, *layers):
@@ -178,8 +177,7 @@ def test_a_plugins_own_table_gets_findings():
     table = Rules(
         rule("odd", k % 4 != 0, use("native"), "the tiles need whole vectors", generic=True)
     )
-    plugin = SimpleNamespace(select_gemm_kernel=hookimpl(lambda: table))
-    text = said("g76", Layer(op="fc", m=8, n=64, k=66), plugins=[plugin])
+    text = said("g76", Layer(op="fc", m=8, n=64, k=66), plugins=[plugin(select_gemm_kernel=table)])
     assert "Cause: the tiles need whole vectors. Padding k from 66 to 68 would give it a" in text
 
 
@@ -194,8 +192,7 @@ def test_a_hybrid_layer_is_read_again_in_float(tmp_path):
     assert remedy["answer"] == in_float["nodes"][-1]["answer"]
 
 
-def test_the_table_has_three_and_the_page_has_all(tmp_path, monkeypatch):
-    monkeypatch.setattr("kernelpick.reports.html.plan_page.KINDS", ())
+def test_the_table_has_three_and_the_page_has_all(tmp_path, no_maps):
     rows = ["matmul,f32,64,64,130,0", "matmul,f32,64,64,128,1", "fc,f32,64,64,64,0"]
     path = tmp_path / "net.csv"
     path.write_text("\n".join(["op,dtype,m,n,k,activation", *rows, "fc,f16,128,64,64,0"]))

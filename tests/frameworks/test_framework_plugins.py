@@ -14,7 +14,6 @@ from kernelpick import (
     PluginError,
     Route,
     Selector,
-    hookimpl,
 )
 from kernelpick.lowering import plan_model, with_settings
 from kernelpick.models import Model
@@ -24,17 +23,14 @@ from kernelpick.questions.problems import CpuOp
 from kernelpick.registry import Registry
 from kernelpick.rules import Rules, during, rule, use
 from kernelpick.testing import assert_plan_pinned
+from origins import decisions
+from plugin_objects import plugin
 
 ROW, ROWS = (Layer(op="fc", m=rows, n=64, k=64, threads=4) for rows in (1, 64))
 
 
 def acme(via="acme", *plugins, **options):
     return Selector("graviton3", via=via, plugins=["acme.py", *plugins], **options)
-
-
-def plugin(**hooks):
-    members = {name: staticmethod(hookimpl(hook)) for name, hook in hooks.items()}
-    return type("Mine", (), members)
 
 
 @pytest.mark.parametrize(
@@ -90,9 +86,8 @@ def test_another_framework_keeps_only_a_release_that_was_given():
 )
 def test_every_evaluator_reads_a_span_of_versions(via, problem, backend):
     selector = acme(via)
-    decision = selector.select_backend(problem)
+    (decision,) = decisions(selector, "backend", [problem])
     assert (decision.answer.backend, decision.plugin, decision.verified) == (backend, "acme", False)
-    assert decision == selector.trace("backend", problem).decision
     assert decision == selector.batch("backend", **vars(problem)).decision(0)
     kernel = selector.select_cpu_gemm_kernel(CpuGemm(m=problem.m, n=64, k=64)).answer
     assert decision.answer.kernel == (kernel if backend == "acl" else "")
@@ -103,14 +98,14 @@ def test_every_evaluator_reads_a_span_of_versions(via, problem, backend):
 )
 def test_a_span_holds_only_through_its_framework(via, holds):
     table = Rules(rule("old", during(until="acme-1.10"), use(Route("native", "mine"))))
-    decision = acme(via, plugin(select_backend=lambda: table)).select_backend(ROWS)
+    decision = acme(via, plugin(select_backend=table)).select_backend(ROWS)
     assert (decision.rule == "old") is holds
 
 
 def test_an_override_of_acl_flows_through_and_gets_the_credit():
-    mine = plugin(select_cpu_gemm_kernel=lambda: Rules(rule("all", m > 0, use("my_kernel"))))
+    mine = plugin(select_cpu_gemm_kernel=Rules(rule("all", m > 0, use("my_kernel"))))
     decision = acme("acme", mine).select_backend(ROWS)
-    assert (decision.answer.kernel, decision.plugin, decision.rule) == ("my_kernel", "Mine", "all")
+    assert (decision.answer.kernel, decision.plugin, decision.rule) == ("my_kernel", "mine", "all")
 
 
 def test_a_framework_passes_on_to_those_that_it_bundles_and_is_then_unknown():
@@ -119,7 +114,7 @@ def test_a_framework_passes_on_to_those_that_it_bundles_and_is_then_unknown():
         Framework("alone", "1", release="52.6.0"),
     ]
     table = Rules(rule("big", m > 8, use(Route("native", "top"))))
-    top = plugin(register_frameworks=lambda: frameworks, select_backend=lambda: table)
+    top = plugin(register_frameworks=frameworks, select_backend=table)
     assert [acme("top", top).select_backend(p).rule for p in (ROWS, ROW)] == ["big", "few-rows"]
     assert acme("alone", top).select_backend(ROW).answer == "unknown"
     assert acme("acme", top).select_backend(ROWS).plugin == "acme"
@@ -129,10 +124,10 @@ def test_the_owner_of_a_framework_within_sees_its_own_at_any_depth():
     seen = []
     middle = Framework("middle", "1", release="52.6.0", bundles=["acme-1.10"])
     inner = plugin(
-        register_frameworks=lambda: middle, select_backend=lambda framework: seen.append(framework)
+        register_frameworks=middle, select_backend=lambda framework: seen.append(framework)
     )
     outer = plugin(
-        register_frameworks=lambda: Framework(
+        register_frameworks=Framework(
             "top", "1", release="52.6.0", bundles=["middle-1"], recorded_on=["neoverse-v1"]
         )
     )
@@ -142,7 +137,7 @@ def test_the_owner_of_a_framework_within_sees_its_own_at_any_depth():
 
 
 def test_two_plugins_cannot_define_one_version():
-    twin = plugin(register_frameworks=lambda: Framework("acme", "1.10.0", release="52.6.0"))
+    twin = plugin(register_frameworks=Framework("acme", "1.10.0", release="52.6.0"))
     with pytest.raises(PluginError, match=r"both define acme-1\.10"):
         acme("acme", twin)
     assert acme("acme-1.9", twin).via == "acme-1.9"
@@ -181,12 +176,10 @@ def test_one_thread_counts_only_when_it_is_stated():
     assert planned.decision.rule == "one-thread"
 
 
-def test_a_pin_keeps_its_framework(monkeypatch):
+def test_a_pin_keeps_its_framework(update_pin):
     options = {"plugins": ["acme.py"], "threads": 4}
-    with monkeypatch.context() as patched:
-        patched.setenv("KERNELPICK_UPDATE_PINS", "1")
-        assert_plan_pinned("net.csv", "pin.json", "graviton3", via="acme-1.9", **options)
-        assert_plan_pinned("net.csv", "pin.json", **options)
+    update_pin("net.csv", "pin.json", "graviton3", via="acme-1.9", **options)
+    update_pin("net.csv", "pin.json", **options)
     assert_plan_pinned("net.csv", "pin.json", **options)
     with pytest.raises(AssertionError, match=r'(?s)1 layer left ACL.*via="acme-1\.9"'):
         assert_plan_pinned("net.csv", "pin.json", via="acme", **options)
@@ -211,7 +204,7 @@ def test_a_framework_in_the_wrong_place_is_sent_to_the_right_one():
 def test_a_span_of_a_misspelt_framework_is_an_error_and_that_of_a_stock_one_is_not():
     def since(version):
         table = Rules(rule("mine", True, use(Route("native", "mine")), since=version))
-        return acme("acme", plugin(select_backend=lambda: table)).select_backend(ROW)
+        return acme("acme", plugin(select_backend=table)).select_backend(ROW)
 
     assert since("pytorch-2.9.1").plugin == "acme"
     with pytest.raises(PluginError, match=r"the framework 'acne'\. Did you mean acme"):

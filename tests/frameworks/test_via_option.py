@@ -1,13 +1,12 @@
 """Each command through a framework."""
 
-import csv
 import json
 import shlex
 from pathlib import Path
 
 import pytest
 
-from command import run
+from command import rows_of, run
 
 FC = "--op fc --m 1 --n 64 --k 64"
 
@@ -17,8 +16,7 @@ def acme(command, stdin=None):
 
 
 def rows(result, *columns):
-    assert result.exit_code < 2, result.stderr
-    return [tuple(map(row.get, columns)) for row in csv.DictReader(result.stdout.splitlines())]
+    return [tuple(map(row.get, columns)) for row in rows_of(result, statuses=(0, 1))]
 
 
 def words(result):

@@ -1,15 +1,16 @@
 """A oneDNN log as the model, and as the profile of one. The logs are made up."""
 
-import csv
-import io
 import json
 import shlex
 from pathlib import Path
 
 import pytest
 
-from command import run
+from command import rows_of, run
 from kernelpick.lowering.saved_reader import read_plans
+from plugin_files import hook, write_plugin
+
+pytestmark = pytest.mark.usefixtures("own_folder")
 
 COMMITS = {"3.12.0": "80afa71049cd69a3", "3.7.1": "8d263e693366", "3.4.2": "1137e04e"}
 SPATIAL = "mb1_ic64oc64_ih56oh56kh3sh1dh0ph1_iw56ow56kw3sw1dw0pw1"
@@ -53,11 +54,6 @@ classes,fc,,,,,,,,,,,1,10,256
 """
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def plan(log, *args, env=None):
     Path("run.log").write_text(log)
     return run("plan", "run.log", *args, env=env)
@@ -70,9 +66,7 @@ def profiled(log, *args, net=NET, env=None):
 
 
 def cells(result, columns):
-    assert result.exit_code == 0, result.stderr
-    found = csv.DictReader(io.StringIO(result.stdout))
-    return [tuple(row[name] for name in columns.split()) for row in found]
+    return [tuple(row[name] for name in columns.split()) for row in rows_of(result)]
 
 
 def rows(log, *args, columns, env=None):
@@ -283,10 +277,7 @@ def test_what_ran_hides_no_change_in_the_rules():
     log = header() + RUN
     result = diff(log, *V1, "--from", "onednn-3.7", "--to", "onednn-3.12")
     assert (result.exit_code, "jit_1x1:sve_256" in result.stdout) == (1, True)
-    Path("mine.py").write_text(
-        "from kernelpick import hookimpl\n\n@hookimpl\n"
-        f"def select_cpu_gemm_kernel(problem):\n    return {OTHER!r}\n"
-    )
+    write_plugin("mine.py", hook("select_cpu_gemm_kernel(problem)", repr(OTHER)))
     assert diff(log, *V1, "--plugin", "mine.py").exit_code == 1
     assert plan(log, *V1, "-o", "pin.json").exit_code == 0
     assert diff(log, "--from", "pin.json", "--plugin", "mine.py").exit_code == 1
@@ -358,7 +349,7 @@ def test_a_log_in_another_type_is_a_mismatch_that_names_the_type():
     log = header() + conv("indirect_gemm:acl", dtype="f16")
     result = profiled(log, *V1, "--fail-on", "mismatch", net=NET)
     assert result.exit_code == 1
-    assert "such as --dtype f16," in " ".join(result.stdout.split())
+    assert "such as --dtype f16," in flat(result.stdout)
 
 
 def test_a_line_that_is_no_layer_to_us_still_says_what_ran():

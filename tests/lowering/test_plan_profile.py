@@ -1,7 +1,5 @@
 """``plan --profile`` with runs that have no shapes. The files are made up."""
 
-import csv
-import io
 import json
 import re
 import shlex
@@ -10,8 +8,10 @@ from pathlib import Path
 import pytest
 
 import kernelpick
-from command import run
+from command import rows_of, run
 from kernelpick.lowering.runs.kernel_names import todays_name
+
+pytestmark = pytest.mark.usefixtures("own_folder")
 
 NET = """name,op,in_h,in_w,in_c,out_c,kernel_h,kernel_w,pad_top,pad_bottom,pad_left,pad_right,m,n,k
 stem,conv,32,32,3,32,3,3,1,1,1,1,,,
@@ -61,11 +61,6 @@ CPU_KERNELS = (
 )
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def plan(profile, *args, net=NET):
     Path("net.csv").write_text(net)
     Path("run.prof").write_text(profile)
@@ -73,9 +68,7 @@ def plan(profile, *args, net=NET):
 
 
 def rows(profile, *args, columns, net=NET):
-    result = plan(profile, *args, "--format", "csv", net=net)
-    assert result.exit_code == 0, result.stderr
-    found = csv.DictReader(io.StringIO(result.stdout))
+    found = rows_of(plan(profile, *args, "--format", "csv", net=net))
     return [tuple(row[name] for name in columns.split()) for row in found]
 
 
@@ -199,7 +192,7 @@ def test_a_run_of_another_device_is_refused_and_kept(profile, args, cause):
 def test_a_run_in_another_type_is_a_mismatch_that_names_the_type(profile, args, dtype):
     result = plan(profile, *args.split(), "--fail-on", "mismatch")
     assert result.exit_code == 1
-    assert f"such as --dtype {dtype}," in " ".join(result.stdout.split())
+    assert f"such as --dtype {dtype}," in flat(result.stdout)
 
 
 def test_the_gate_needs_something_measured():

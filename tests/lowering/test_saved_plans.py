@@ -12,14 +12,11 @@ from kernelpick.lowering.saved import plans_as_json
 from kernelpick.lowering.saved_reader import read_plans
 from kernelpick.models import Gap, Model, Node, read_model
 
+pytestmark = pytest.mark.usefixtures("own_folder")
+
 # Never write this file again: it stands for the plans that users have saved.
 VERSION_1 = Path(__file__).with_name("plan-version-1.json")
 A, B, C = "fc,32,64,64", "fc,784,128,1152", "fc,1,1000,2048"
-
-
-@pytest.fixture(autouse=True)
-def _in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def net(*rows):

@@ -1,11 +1,10 @@
 """Maps as data."""
 
 import random
-from types import SimpleNamespace
 
 import pytest
 
-from kernelpick import Gemm, Selector, hookimpl
+from kernelpick import Gemm, Selector
 from kernelpick.errors import InputError, MissingPluginError
 from kernelpick.lowering import plan_model
 from kernelpick.maps import (
@@ -19,14 +18,14 @@ from kernelpick.maps import (
 )
 from kernelpick.models import read_model
 from kernelpick.questions.answers import GemmConfig
+from plugin_objects import plugin
 
 SMALL = {"x_range": "1:64", "y_range": "1:64"}
 
 
 def with_hook(name, answer):
     """A selector for mali-g76 with an override that answers ``answer(problem)``."""
-    hook = hookimpl(lambda problem: answer(problem))
-    return Selector("g76", plugins=[SimpleNamespace(**{name: hook})])
+    return Selector("g76", plugins=[plugin(**{name: lambda problem: answer(problem)})])
 
 
 def test_a_short_axis_has_every_size():

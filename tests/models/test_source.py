@@ -1,12 +1,11 @@
 """Every command takes a file for the same thing, however it is named."""
 
-import csv
 import gzip
 import json
 
 import pytest
 
-from command import run
+from command import rows_of, run
 
 NAMES = ["net.csv", "net.tsv", "net.tsv.gz", "net.TSV", "net.TSV.GZ", "net.txt", "net.log", "-"]
 DIFF = ("--target", "g76", "--from", "20.08", "--to", "20.11", "--format", "json")
@@ -39,7 +38,7 @@ def test_diff_reads_a_table_of_problems(run_on, name, kind):
 @pytest.mark.parametrize("name", NAMES)
 def test_plan_and_diff_read_a_table_of_layers(run_on, name):
     planned = run_on("plan", name, LAYERS, "--target", "g76", "--format", "csv")
-    assert [row["m"] for row in csv.DictReader(planned.stdout.splitlines())] == ["784"]
+    assert [row["m"] for row in rows_of(planned)] == ["784"]
     assert json.loads(run_on("diff", name, LAYERS, *DIFF).stdout)["diffs"][0]["total"] == 1
 
 

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from command import run
+from conv_cases import spelt_out
 from kernelpick.errors import InputError
 from kernelpick.models import Gap, read_model, text
 from kernelpick.questions.problems import Layer
@@ -18,11 +19,9 @@ def read(tmp_path):
     return read
 
 
-def conv(size=56, kernel=3, stride=1, pads=(1, 1), dilation=1, **fields):
-    square = {"in": size, "kernel": kernel, "stride": stride, "dilation": dilation}
-    given = {f"{name}_{axis}": value for name, value in square.items() for axis in "hw"}
-    given |= dict(zip(("pad_top", "pad_bottom", "pad_left", "pad_right"), pads * 2, strict=True))
-    return Layer(**{"op": "conv", "in_c": 8, "out_c": 16} | given | fields)
+def conv(size=56, kernel=3, stride=1, pads=(1, 1), dilation=1, op="conv", **fields):
+    window = spelt_out(size=size, channels=(8, 16), kernel=kernel, stride=stride, pad=pads * 2)
+    return Layer(op=op, dilation_h=dilation, dilation_w=dilation, **window | fields)
 
 
 def matmul(**fields):

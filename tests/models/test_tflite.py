@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from conv_cases import spelt_out
 from kernelpick.errors import InputError
 from kernelpick.models import Gap, read_model
 from kernelpick.questions.problems import Layer
@@ -15,17 +16,8 @@ def last(graph, folder, **options):
     return read_model(graph.save(folder), **options).nodes[-1]
 
 
-def conv(**fields):
-    plain = {
-        "op": "conv",
-        "in_h": 10,
-        "in_w": 13,
-        "in_c": 4,
-        "out_c": 8,
-        "kernel_h": 3,
-        "kernel_w": 2,
-    }
-    return Layer(**plain | fields)
+def conv(op="conv", **fields):
+    return Layer(op=op, **spelt_out(size=(10, 13), channels=(4, 8), kernel=(3, 2), **fields))
 
 
 CONVOLUTIONS = {

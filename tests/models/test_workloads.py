@@ -2,7 +2,6 @@
 
 import functools
 from collections import Counter
-from pathlib import Path
 
 import onnx
 import pytest
@@ -12,9 +11,8 @@ from kernelpick.errors import InputError
 from kernelpick.models import Gap, read_model
 from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.problems import Layer
+from onnx_files import LIGHT
 from recorded import rows
-
-LIGHT = Path(onnx.__file__).parent / "backend" / "test" / "data" / "light"
 
 
 def layers(model):
@@ -60,7 +58,10 @@ def test_bert_base_follows_its_dimensions():
 
 def test_a_quantized_workload_has_no_scales():
     nodes = read_model("resnet50", dtype="qasymm8").nodes
-    assert all(node.problem.scales_unknown for node in nodes if node.op in ("Sum", "Softmax"))
+    found = {
+        (node.op, node.problem.scales_unknown) for node in nodes if node.op in ("Sum", "Softmax")
+    }
+    assert found == {("Sum", True), ("Softmax", True)}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,6 @@
 """What a kind says of itself, and the recipe for adding one."""
 
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +9,7 @@ import pytest
 import kernelpick
 from kernelpick import UNKNOWN, UNSUPPORTED, LayerKernel
 from kernelpick.questions.kinds import KINDS, Answers
+from processes import python
 
 PROBLEM_AND_ROW = """
 from kernelpick.questions.fields import Size
@@ -45,11 +43,7 @@ def test_a_kind_added_by_the_recipe_can_be_selected(tmp_path):
         (core / name).write_text((core / name).read_text() + addition)
 
     def select(*args):
-        command = [sys.executable, "-m", "kernelpick", "select", *args]
-        env = os.environ | {"PYTHONPATH": str(tmp_path)}
-        done = subprocess.run(command, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        return python("-m", "kernelpick", "select", *args, env={"PYTHONPATH": str(tmp_path)})
 
     assert "sort" in select("--help").split()
     assert "--length N" in select("sort", "--help")

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from command import run
+from csv_files import csv_text
 from kernelpick import InputError, Layer, Selector
 from kernelpick.lowering.saved_reader import read_plans
 
@@ -22,10 +23,6 @@ FOREIGN = [
 ]
 
 
-def table(cells):
-    return f"{','.join(cells)}\n{','.join(map(str, cells.values()))}\n"
-
-
 @pytest.mark.parametrize(("op", "field"), FOREIGN)
 def test_every_way_in_refuses_it(op, field):
     cells = {"op": op, **SIZES[op], field: 2}
@@ -37,7 +34,7 @@ def test_every_way_in_refuses_it(op, field):
     options = [f"--{name}={value}" for name, value in cells.items()]
     assert run("select", "layer", "-t", "g76", *options).exit_code == 2
     for command in (("plan",), ("batch", "layer")):
-        result = run(*command, "-", "-t", "g76", stdin=table(cells))
+        result = run(*command, "-", "-t", "g76", stdin=csv_text([cells]))
         assert result.exit_code == 2
         assert f"line 2: op {op} " in result.stderr
 
@@ -51,12 +48,14 @@ def test_a_convolution_has_no_transposed_side():
 def test_defaults_and_settings_are_accepted(op):
     settings = {"threads": 4, "fast_math": 1, "layout": "nchw", "input_zero_point": 3}
     cells = {"op": op, **SIZES[op], "batch": 1, "b": 1, "stride_h": 1, "pad_top": 0, **settings}
-    assert run("plan", "-", "-t", "g76", stdin=table(cells)).exit_code == 0
+    assert run("plan", "-", "-t", "g76", stdin=csv_text([cells])).exit_code == 0
 
 
 def test_a_saved_plan_that_holds_one_still_opens(tmp_path):
     cells = {"op": "fc", **PRODUCT}
-    saved = json.loads(run("plan", "-", "-t", "g76", "--format", "json", stdin=table(cells)).stdout)
+    saved = json.loads(
+        run("plan", "-", "-t", "g76", "--format", "json", stdin=csv_text([cells])).stdout
+    )
     saved["plans"][0]["nodes"][0]["problem"] |= {"batch": 64, "stride_h": 2}
     (tmp_path / "plan.json").write_text(json.dumps(saved))
     (plan,) = read_plans(tmp_path / "plan.json")

@@ -67,7 +67,6 @@ def test_commands_read_the_words(command, text):
 
 
 def test_timings_read_the_words(tmp_path):
-    pytest.importorskip("sklearn")
     rows = [f"{m},64,64,half,{kernel},5" for m in (8, 16) for kernel in ("native", "reshaped")]
     (tmp_path / "t.csv").write_text("\n".join(["m,n,k,dtype,kernel,time_us", *rows]))
     rules = tmp_path / "r.json"

@@ -8,14 +8,11 @@ import pytest
 from command import run
 from kernelpick import PluginError
 from kernelpick.testing import assert_plan_pinned, assert_plugin_ok
+from plugin_files import hook, write_plugin
 
 pytestmark = pytest.mark.slow
 
-HEAD = """
-from kernelpick import Blocks, Target, hookimpl
-from kernelpick.quantities import is_f16, is_f32, m, rhs_constant, target_name
-from kernelpick.rules import Rules, releases, rule, use
-
+FEW = """
 def few(when=True, answer="reshaped", **marks):
     return rule("few", is_f32 & rhs_constant & (m < 64) & when, use(answer), "on trial", **marks)
 """
@@ -46,9 +43,7 @@ COMMANDS = {
 
 
 @pytest.fixture(autouse=True)
-def _files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("KERNELPICK_UPDATE_PINS", raising=False)
+def _files(own_folder):
     Path("net.csv").write_text("op,m,n,k\nfc,8,64,64\n")
     Path("rows.csv").write_text("m,n,k\n8,64,64\n")
     Path("fitted.json").write_text(json.dumps(FITTED))
@@ -56,9 +51,7 @@ def _files(tmp_path, monkeypatch):
 
 def plugin(*hooks, name="trial.py", more=""):
     """Each hook is its signature and what it returns."""
-    bodies = (f"\n@hookimpl\ndef {head}:\n    return {body}\n" for head, body in hooks)
-    Path(name).write_text(HEAD + more + "".join(bodies))
-    return name
+    return write_plugin(name, FEW, more, *(hook(*each) for each in hooks))
 
 
 def for_g76():
@@ -119,7 +112,7 @@ def test_rules_for_another_target(command, file):
         ),
         (
             lambda: plugin(
-                ("select_gemm_kernel()", "Rules(few())"), more='ARCHITECTURES = ["midgard"]\n'
+                ("select_gemm_kernel()", "Rules(few())"), more='ARCHITECTURES = ["midgard"]'
             ),
             "-t g76",
             "only for mali-",
@@ -211,8 +204,7 @@ def test_two_plugins_may_each_have_a_hand_in_a_layer():
 
 
 def test_a_patch_applies_where_its_rule_stands():
-    more = "from kernelpick.quantities import k\nfrom kernelpick.rules import patch\n"
-    file = plugin(("select_gemm_kernel()", 'patch("g76-f32/deep", when=k > 700)'), more=more)
+    file = plugin(("select_gemm_kernel()", 'patch("g76-f32/deep", when=k > 700)'))
     assert run("diff", "net.csv", "-t", "g76", "--plugin", file).exit_code == 0
     assert "only for mali-g76" in refused("diff", "net.csv", "-t", "g77", "--plugin", file)
 

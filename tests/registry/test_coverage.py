@@ -3,17 +3,17 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import kernelpick
-from kernelpick import CpuGemm, Gemm, Matmul, NotKnownError, Release, Selector, Target, hookimpl
+from kernelpick import CpuGemm, Gemm, Matmul, NotKnownError, Release, Selector, Target
 from kernelpick.quantities import m
 from kernelpick.questions.kinds import KINDS
 from kernelpick.rules import Rules, otherwise, releases, rule, use
+from plugin_objects import plugin
+from processes import python
 
 ANSWERS = """
 import json, sys
@@ -38,8 +38,7 @@ print(json.dumps(found))
 
 def answers(core, *named):
     path = os.pathsep.join([str(core), str(Path(__file__).parents[1] / "support")])
-    command = [sys.executable, "-c", ANSWERS, *named]
-    return json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}))
+    return json.loads(python("-c", ANSWERS, *named, env={"PYTHONPATH": path}))
 
 
 def test_adding_a_release_changes_no_answer_and_claims_nothing(tmp_path):
@@ -60,34 +59,30 @@ def test_every_stock_table_covers_the_default_release(target):
     assert min(selector.known_releases(kind)[-1] for kind in kinds) == selector.release
 
 
-def plugin(hook, table, **members):
-    return type("Mine", (), {hook: staticmethod(hookimpl(lambda: table)), **members})
-
-
 def test_a_table_that_states_no_releases_holds_where_acl_is_not_known():
     with pytest.raises(NotKnownError, match=r"ACL 23\.02\. It is known for 23\.11 to"):
         Selector("g76", "23.02").select_matmul_variant(Matmul(8, 8, 8))
-    mine = plugin("select_matmul_variant", Rules(rule("small", m < 64, use("native_fp"))))
+    mine = plugin(select_matmul_variant=Rules(rule("small", m < 64, use("native_fp"))))
     selector = Selector("g76", "23.02", [mine])
     small, large = (selector.select_matmul_variant(Matmul(rows, 8, 8)) for rows in (8, 99))
-    assert (small.answer, small.plugin) == ("native_fp", "Mine")
+    assert (small.answer, small.plugin) == ("native_fp", "mine")
     assert (large.answer, large.verified) == ("unknown", False)
     assert "not recorded for ACL 23.02" in large.reason
 
 
 def test_a_plugin_may_have_rules_for_a_release_that_we_do_not_cover():
-    mine = plugin("select_cpu_gemm_kernel", Rules(otherwise(use("my_gemm")), covers=["22.08"]))
+    mine = plugin(select_cpu_gemm_kernel=Rules(otherwise(use("my_gemm")), covers=["22.08"]))
     found = {
         release: Selector("graviton3", release, [mine]).select_cpu_gemm_kernel(CpuGemm(8, 8, 8))
         for release in ("22.08", "52.3.0")
     }
-    assert [decision.plugin for decision in found.values()] == ["Mine", "cpu-neon-sve"]
+    assert [decision.plugin for decision in found.values()] == ["mine", "cpu-neon-sve"]
 
 
 def test_outside_its_releases_an_owner_leaves_the_question_unknown():
     table = Rules(otherwise(use("native")), covers=releases("24.01", "24.04"))
-    targets = staticmethod(hookimpl(lambda: [Target("acme-x1", like="g76")]))
-    mine = plugin("select_gemm_kernel", table, register_targets=targets, DEFAULT_RELEASE="24.04")
+    targets = [Target("acme-x1", like="g76")]
+    mine = plugin(select_gemm_kernel=table, register_targets=targets, DEFAULT_RELEASE="24.04")
     assert Selector("acme-x1", plugins=[mine]).select_gemm_kernel(Gemm(8, 8, 8)).release == "24.04"
     with pytest.raises(NotKnownError, match=r"known for 24\.01 to 24\.04"):
         Selector("acme-x1", "24.05", [mine]).select_gemm_kernel(Gemm(8, 8, 8))
@@ -111,14 +106,7 @@ def test_a_release_equals_whatever_it_is_neither_before_nor_after(other):
 
 
 def test_a_table_for_releases_of_its_own_says_that_it_is_known_for_those():
-    class Own:
-        @hookimpl
-        def register_targets(self):
-            return [Target("acme-z", like="g76")]
-
-        @hookimpl
-        def select_gemm_kernel(self):
-            return Rules(otherwise(use("native")), covers=["54.0.0"])
-
+    table = Rules(otherwise(use("native")), covers=["54.0.0"])
+    mine = plugin(register_targets=[Target("acme-z", like="g76")], select_gemm_kernel=table)
     with pytest.raises(NotKnownError, match=r"It is known for 54\.0\.0$"):
-        Selector("acme-z", plugins=[Own]).require_known("gemm")
+        Selector("acme-z", plugins=[mine]).require_known("gemm")

@@ -3,13 +3,11 @@
 import csv
 import io
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
 from command import run
+from csv_files import csv_text
 from kernelpick import (
     UNKNOWN,
     UNSUPPORTED,
@@ -25,6 +23,8 @@ from kernelpick.check import check_plugins
 from kernelpick.quantities import m
 from kernelpick.rules import Build, Rules
 from origins import decisions
+from plugin_files import hook, write_entry_point, write_plugin
+from processes import python
 
 ACME = """
 from pathlib import Path
@@ -149,11 +149,9 @@ def test_a_build_reads_the_gemm_that_the_layer_poses(acme):
     assert layer(file, FC).answer == LayerKernel("fc", "fixed", 1, 2, 3)
 
 
-def test_it_holds_beside_a_patch_and_an_override_may_choose_it(acme, tmp_path):
-    (tmp_path / "trial.py").write_text(
-        "from kernelpick import hookimpl\nfrom kernelpick.rules import patch\n"
-        "@hookimpl\ndef select_gemm_kernel():\n"
-        "    return patch('g76-f32/shallow', then='acme.tiled')\n"
+def test_it_holds_beside_a_patch_and_an_override_may_choose_it(acme):
+    write_plugin(
+        "trial.py", hook("select_gemm_kernel()", "patch('g76-f32/shallow', then='acme.tiled')")
     )
     decision = layer(acme(), Layer(op="fc", m=8, n=64, k=64), "acme-x1", "trial.py")
     assert (decision.answer.cl_kernel, decision.plugin) == ("acme_gemm_tiled", "trial")
@@ -218,11 +216,7 @@ def timed(worksheet):
     for row in rows:
         wins = row["kernel"] == "acme.tiled" and int(row["m"]) >= 49
         row["time_us"] = 10 if wins else 20 if row["kernel"] == "reshaped" else 30
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
+    return csv_text(rows)
 
 
 @pytest.mark.slow
@@ -243,21 +237,12 @@ def test_an_installed_plugin_with_its_own_kernel_type_fact_and_device(tmp_path):
     site = tmp_path / "site"
     (site / "acme_gpu").mkdir(parents=True)
     (site / "acme_gpu/__init__.py").write_text(ACME)
-    (site / "acme_gpu-1.0.dist-info").mkdir()
-    (site / "acme_gpu-1.0.dist-info/METADATA").write_text("Name: acme-gpu\nVersion: 1.0\n")
-    (site / "acme_gpu-1.0.dist-info/entry_points.txt").write_text("[kernelpick]\nacme = acme_gpu\n")
+    write_entry_point(site, "acme-gpu", "acme", "acme_gpu")
 
     def kernelpick(command, status=0):
         on_device = () if command.startswith(("check", "diff")) else ("--device", "Acme X1 r0p1")
-        done = subprocess.run(
-            [sys.executable, "-m", "kernelpick", *command.split(), *on_device],
-            cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": str(site)},
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout
+        args = "-m", "kernelpick", *command.split(), *on_device
+        return python(*args, cwd=tmp_path, env={"PYTHONPATH": str(site)}, status=status)
 
     nodes = {
         row["node"]: row

@@ -2,10 +2,9 @@
 
 import pickle
 import sys
-import textwrap
-import types
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,16 +25,11 @@ from kernelpick import (
 from kernelpick.quantities import m
 from kernelpick.questions.kinds import KINDS
 from kernelpick.rules import Rules, rule, use
+from plugin_files import EXPERIMENT
+from plugin_objects import plugin
 from problems import random_rows
+from recorded import answers, answers_by
 
-EXPERIMENT = """
-from kernelpick import hookimpl
-
-@hookimpl
-def select_gemm_kernel(target, problem):
-    if target.name == "mali-g76" and problem.m < 64:
-        return "native"
-"""
 SMALL, LARGE = Gemm(m=32, n=128, k=1152), Gemm(m=784, n=128, k=1152)
 
 
@@ -45,40 +39,15 @@ def experiment(tmp_path):
     return tmp_path / "experiment.py"
 
 
-def plugin(name, architectures=(), **hooks):
-    module = types.ModuleType(name)
-    vars(module).update(
-        {hook: hookimpl(f) for hook, f in hooks.items()}, ARCHITECTURES=architectures
-    )
-    return module
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Put a distribution with an entry point on the path."""
-
-    def install(name, source):
-        module = f"installed_{tmp_path.name}"
-        (tmp_path / f"{module}.py").write_text(textwrap.dedent(source))
-        info = tmp_path / f"kernelpick_{name}-1.dist-info"
-        info.mkdir()
-        (info / "METADATA").write_text(f"Name: kernelpick-{name}\nVersion: 1\n")
-        (info / "entry_points.txt").write_text(f"[kernelpick]\n{name} = {module}\n")
-        monkeypatch.syspath_prepend(tmp_path)
-
-    return install
-
-
-@pytest.mark.parametrize("how", recorded.PATHS)
 @pytest.mark.parametrize("target", ["mali-g76", "mali-g77"])
-def test_the_five_line_override_changes_what_it_matches_and_no_more(experiment, target, how):
+def test_the_five_line_override_changes_what_it_matches_and_no_more(experiment, target):
     rows = random_rows("gemm", 300)
-    stock = recorded.answers(Selector(target), "gemm", rows, how)
+    stock = answers(Selector(target), "gemm", rows)
     expected = [
         {"kernel": "native"} if target == "mali-g76" and row["m"] < 64 else answer
         for row, answer in zip(rows, stock, strict=True)
     ]
-    assert recorded.answers(Selector(target, plugins=[experiment]), "gemm", rows, how) == expected
+    assert answers(Selector(target, plugins=[experiment]), "gemm", rows) == expected
 
 
 def test_decisions_name_the_override(experiment):
@@ -91,6 +60,32 @@ def test_decisions_name_the_override(experiment):
     assert list(layers["plugin"]) == ["experiment", "default"]
     assert layers["cl_kernel"][0] == "gemm_mm_native"
     assert selector.select_layer_kernel(Layer(op="fc", m=32, n=9, k=9)).plugin == "experiment"
+
+
+class Trial:
+    @hookimpl
+    def select_gemm_kernel(self, problem):
+        return "native"
+
+
+@hookimpl
+def select_gemm_kernel(problem):
+    return "native"
+
+
+FORMS = {
+    "module": (plugin("trial", select_gemm_kernel=select_gemm_kernel), "trial"),
+    "class": (Trial, "Trial"),
+    "instance": (Trial(), "Trial"),
+    "namespace": (SimpleNamespace(select_gemm_kernel=select_gemm_kernel), "SimpleNamespace"),
+    "lone-hook": (select_gemm_kernel, "select_gemm_kernel"),
+}
+
+
+@pytest.mark.parametrize(("given", "name"), FORMS.values(), ids=FORMS)
+def test_any_object_with_hooks_is_a_plugin_and_goes_by_its_name(given, name):
+    decision = Selector("g76", plugins=[given]).select_gemm_kernel(LARGE)
+    assert (decision.answer, decision.plugin) == ("native", name)
 
 
 def test_a_table_is_asked_for_once_and_passes_on_the_rest():
@@ -109,22 +104,22 @@ def test_a_table_is_asked_for_once_and_passes_on_the_rest():
 
 @pytest.mark.parametrize("how", recorded.PATHS)
 def test_two_answers_in_one_tier_are_an_error_that_names_both(experiment, how):
-    table = plugin("rival", select_gemm_kernel=lambda: Rules(rule("r", m > 8, use("reshaped"))))
+    table = plugin("rival", select_gemm_kernel=Rules(rule("r", m > 8, use("reshaped"))))
     selector = Selector("g76", plugins=[experiment, table])
     apart = [{"m": size, "n": 1, "k": 1} for size in (8, 64)]
-    assert [a["kernel"] for a in recorded.answers(selector, "gemm", apart, how)] == [
+    assert [a["kernel"] for a in answers_by(how, selector, "gemm", apart)] == [
         "native",
         "reshaped",
     ]
     with pytest.raises(PluginError, match="experiment and rival both answer"):
-        recorded.answers(selector, "gemm", [{"m": 9, "n": 1, "k": 1}], how)
+        answers_by(how, selector, "gemm", [{"m": 9, "n": 1, "k": 1}])
 
 
 @pytest.mark.filterwarnings("ignore:The plugin acme is not asked")
 def test_an_owner_is_asked_only_about_its_own():
     owner = plugin(
         "acme",
-        register_targets=lambda: [Target("acme-x1", like="g76")],
+        register_targets=[Target("acme-x1", like="g76")],
         select_gemm_kernel=lambda problem: "native" if problem.m < 64 else None,
     )
     assert Selector("g76", plugins=[owner]).select_gemm_kernel(SMALL).plugin == "bifrost"
@@ -137,7 +132,7 @@ def test_an_owner_is_asked_only_about_its_own():
 
 def test_a_target_that_is_like_another_keeps_its_own_facts():
     targets = [Target("acme-x2", like="acme-x1"), Target("acme-x1", like="g76", images=False)]
-    owner = plugin("acme", register_targets=lambda: targets)
+    owner = plugin("acme", register_targets=targets)
     problem = TiledGemm(kernel="reshaped_only_rhs", m=3136, n=256, k=64)
     assert Selector("g76").configure_reshaped(problem).answer.export_to_cl_image
     acme = Selector("acme-x2", plugins=[owner])
@@ -218,7 +213,7 @@ def test_an_optional_hook_that_we_lack_is_passed_over():
 
 def test_an_error_says_whose_fault_it_is():
     table = Rules(rule("odd", m > 1, use("natve")))
-    selector = Selector("g76", plugins=[plugin("mine", select_gemm_kernel=lambda: table)])
+    selector = Selector("g76", plugins=[plugin("mine", select_gemm_kernel=table)])
     with pytest.raises(PluginError) as caught:
         selector.select_gemm_kernel(LARGE)
     error = pickle.loads(pickle.dumps(caught.value))
@@ -292,15 +287,15 @@ def test_the_listings_and_check_survive_a_clash(install):
 def test_declaring_an_architecture_does_not_hide_a_fallback(monkeypatch, architecture, how):
     monkeypatch.setenv("KERNELPICK_DISABLE", "bifrost")
     table = Rules(rule("small", m < 64, use("native")))
-    partial = plugin("partial", (architecture,), select_gemm_kernel=lambda: table)
+    partial = plugin("partial", ARCHITECTURES=[architecture], select_gemm_kernel=table)
     target = "g76" if architecture == "bifrost" else Target("acme-x1", "acme", fp16=True)
     small, large = map(Selector(target, plugins=[partial]).select_gemm_kernel, (SMALL, LARGE))
     assert (small.plugin, small.fallback) == ("partial", False)
     assert (large.plugin, large.fallback, large.verified) == ("default", True, False)
     strict = Selector(target, plugins=[partial], strict=True)
-    assert recorded.answers(strict, "gemm", [vars(SMALL)], how) == [{"kernel": "native"}]
+    assert answers_by(how, strict, "gemm", [vars(SMALL)]) == [{"kernel": "native"}]
     with pytest.raises(MissingPluginError, match="a fallback is refused"):
-        recorded.answers(strict, "gemm", [vars(LARGE)], how)
+        answers_by(how, strict, "gemm", [vars(LARGE)])
 
 
 def test_the_active_target(monkeypatch):
@@ -349,7 +344,7 @@ def test_what_a_plugin_prints_goes_to_stderr(tmp_path, command):
 
 def test_anyones_stand_in_is_a_fallback_at_any_depth():
     inner = Rules(rule("guess", m < 64, use("native"), fallback=True))
-    mine = plugin("mine", select_gemm_kernel=lambda: Rules(rule("outer", m > 1, inner)))
+    mine = plugin("mine", select_gemm_kernel=Rules(rule("outer", m > 1, inner)))
     assert Selector("g76", plugins=[mine]).select_gemm_kernel(SMALL).fallback
     strict = Selector("g76", plugins=[mine], strict=True)
     assert not strict.select_gemm_kernel(LARGE).fallback

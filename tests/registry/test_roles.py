@@ -1,8 +1,7 @@
 """Whether a plugin overrides or owns, and releases that only a plugin knows."""
 
+import functools
 import pickle
-import subprocess
-import sys
 import warnings
 
 import pytest
@@ -11,13 +10,10 @@ from command import run
 from kernelpick import UNKNOWN, Gemm, InputError, PluginError, Release, Selector
 from kernelpick.check import check_plugins
 from kernelpick.rules import releases
+from plugin_files import write_plugin
+from processes import python
 
 SMALL = Gemm(32, 128, 1152)
-HEADER = """
-from kernelpick import Target, hookimpl
-from kernelpick.quantities import is_float, m
-from kernelpick.rules import Rules, patch, releases, rule, use
-"""
 FEW_ROWS = """
 @hookimpl
 def select_gemm_kernel():
@@ -42,11 +38,7 @@ SELECT = "select", "gemm", "--m=32", "--n=128", "--k=1152"
 
 @pytest.fixture
 def write(tmp_path):
-    def write(*parts):
-        (tmp_path / "trial.py").write_text("\n".join([HEADER, *parts]))
-        return tmp_path / "trial.py"
-
-    return write
+    return functools.partial(write_plugin, tmp_path / "trial.py")
 
 
 def deciders(file, *targets):
@@ -68,12 +60,8 @@ def test_one_that_adds_a_target_and_does_not_say_is_an_owner_and_is_told(write):
     assert "no-override" in [each.check for each in check_plugins([file]).findings]
 
 
-def test_an_installed_one_is_told_too(write, tmp_path, monkeypatch):
-    write(FEW_ROWS, ADDS).rename(tmp_path / "gains_a_target.py")
-    (info := tmp_path / "trial-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: trial\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[kernelpick]\ntrial = gains_a_target\n")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_an_installed_one_is_told_too(install):
+    install("trial", FEW_ROWS + ADDS, distribution="trial")
     assert "trial is not asked about mali-g76" in run(*SELECT, "-t", "g76").stderr
 
 
@@ -161,6 +149,5 @@ def test_the_two_non_answers_narrow_an_answers_type(tmp_path):
         "if decision.answer is not UNKNOWN:\n"
         "    print(decision.answer.m0)  # type: ignore[union-attr]\n"
     )
-    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "user.py"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+    said = python("-m", "mypy", "--strict", "--follow-imports=silent", "user.py", cwd=tmp_path)
+    assert said.startswith("Success")

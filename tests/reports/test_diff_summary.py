@@ -6,14 +6,13 @@ import re
 import pytest
 
 from command import run
+from plugin_files import hook, write_plugin
 
 LAYERS = "name,op,m,n,k\na,fc,12544,64,147\nb,fc,12544,64,147\n"
 
 
 @pytest.fixture(params=["table", "html"])
-def diff(request, monkeypatch):
-    monkeypatch.setattr("kernelpick.reports.html.figures.KINDS", ())  # No maps.
-
+def diff(request, no_maps):
     def words(*options, layers=LAYERS):
         text = run("diff", "-", *options, "--format", request.param, stdin=layers).stdout
         if request.param == "html":
@@ -46,8 +45,5 @@ def test_what_the_new_side_rejects_is_said_first(diff):
 
 
 def test_an_override_that_decided_nothing_is_said(diff, tmp_path):
-    plugin = tmp_path / "idle.py"
-    plugin.write_text(
-        "from kernelpick import hookimpl\n@hookimpl\ndef select_gemm_kernel(problem): return None\n"
-    )
+    plugin = write_plugin(tmp_path / "idle.py", hook("select_gemm_kernel(problem)", "None"))
     assert "The plugin idle decided nothing" in diff("-t", "g76", "--plugin", plugin)

@@ -4,8 +4,6 @@ import pytest
 
 from command import run
 
-pytest.importorskip("kernelpick_pytorch")
-
 HEAD = "name,op,in_h,in_w,in_c,out_c,kernel_h,kernel_w\n"
 LAYERS = HEAD + "one,conv,56,56,64,64,3,3\ntwo,conv,28,28,128,128,3,3\n"
 MACHINE = ("-t", "graviton3", "--threads", 16)
@@ -25,8 +23,7 @@ def test_a_diff_gives_the_cause_once_below_the_layers_that_share_it():
 
 
 @pytest.mark.slow
-def test_the_page_of_a_diff_gives_the_cause_with_its_totals(monkeypatch):
-    monkeypatch.setattr("kernelpick.reports.html.figures.KINDS", ())
+def test_the_page_of_a_diff_gives_the_cause_with_its_totals(no_maps):
     page = words("diff", "-", *MACHINE, *VERSIONS, "--format", "html")
     assert CAUSE in page.partition('id="layers"')[0]
 

@@ -13,9 +13,8 @@ WRAPPER = "CpuGemmAssemblyWrapperKernel"
 
 
 @pytest.fixture
-def planned(tmp_path, monkeypatch):
+def planned(tmp_path, no_maps):
     """Plans equal layers, each of which ran the kernel that is given under its name."""
-    monkeypatch.setattr("kernelpick.reports.html.plan_page.KINDS", ())  # No maps.
 
     def plan(kernels, *options):
         profile = tmp_path / f"{ODD}.txt"

@@ -39,16 +39,7 @@ def test_names_fit_and_stay_distinct(names, width):
         (["", ";" * 30], "", 12, ""),
         (["a\x1b[0m"], "a\x1b[0m", 12, "a\\x1b[0m"),
     ],
-    ids=[
-        "fused",
-        "own-step",
-        "op-not-variable",
-        "path",
-        "shared-constant",
-        "fits",
-        "empty",
-        "control",
-    ],
+    ids=["fused", "own-step", "op-not-variable", "path", "shared", "fits", "empty", "control"],
 )
 def test_the_part_that_is_kept(names, name, width, short):
     assert short_names(names, width)[name] == short

@@ -8,7 +8,7 @@ import pytest
 from kernelpick import Layer, Selector
 from kernelpick.lowering import plan_model
 from kernelpick.models import Gap, Model, Node
-from kernelpick.reports.html import plan_html, plan_page
+from kernelpick.reports.html import plan_html
 from kernelpick.reports.plan.details import DetailedPlan
 from kernelpick.reports.plan.table import plan_table
 
@@ -28,9 +28,7 @@ def page(plan, selector):
 
 
 @pytest.fixture(params=[terminal, page])
-def report(request, monkeypatch):
-    monkeypatch.setattr(plan_page, "KINDS", ())  # No maps.
-
+def report(request, no_maps):
     def words(*nodes, target="g76"):
         selector = Selector(target)
         return " ".join(request.param(plan_model(Model("net", nodes), selector), selector).split())

@@ -2,19 +2,19 @@
 
 import pytest
 
-from kernelpick import CpuGemm, Layer, LayerKernel, Selector, hookimpl
+from kernelpick import CpuGemm, Layer, LayerKernel, Selector
 from kernelpick.explain import explain
 from kernelpick.lowering.plan import steps_in
 from kernelpick.quantities import m, n
 from kernelpick.rules import Rules, between_recordings, otherwise, refuse, rule, use
 from origins import decisions
+from plugin_objects import plugin
 
 RECORDED = ("24.04", "24.09", "24.11")
 
 
 def selector(hook, table, release):
-    plugin = type("Mine", (), {hook: staticmethod(hookimpl(lambda: table))})
-    return Selector("cortex-a76", release, [plugin])
+    return Selector("cortex-a76", release, [plugin(**{hook: table})])
 
 
 def changing(kind, old, new, **limit):

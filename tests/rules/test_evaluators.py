@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import recorded
-from kernelpick import Blocks, Gemm, InputError, Matmul, PluginError, Selector, hookimpl
+from kernelpick import Blocks, Gemm, InputError, Matmul, PluginError, Selector
 from kernelpick.quantities import adj_lhs, b, dtype, has_images, k, m, n, r_mn, workload
 from kernelpick.rules import (
     Cheapest,
@@ -27,25 +27,23 @@ from kernelpick.rules import (
     use,
     where,
 )
+from plugin_objects import plugin
 from problems import random_rows
-
-every_path = pytest.mark.parametrize("how", recorded.PATHS)
-
-
-def selector_with(hook, table, target="mali-g76"):
-    plugin = type("Table", (), {hook: staticmethod(hookimpl(lambda: table))})
-    return Selector(target, plugins=[plugin])
+from recorded import answers, answers_by
 
 
-def holds(condition, how, **shape):
+def selector_with(hook, table):
+    return Selector("mali-g76", plugins=[plugin("Table", **{hook: table})])
+
+
+def holds(condition, **shape):
     table = Rules(rule("yes", condition, use("native")), otherwise(use("reshaped")))
     # A second row keeps the array path from folding the columns into scalars.
     rows = [{"m": 1, "n": 1, "k": 1, "b": 1} | shape, {"m": 9, "n": 8, "k": 7, "b": 6}]
-    found = recorded.answers(selector_with("select_gemm_kernel", table), "gemm", rows, how)
+    found = answers(selector_with("select_gemm_kernel", table), "gemm", rows)
     return found[0]["kernel"] == "native"
 
 
-@every_path
 @pytest.mark.parametrize(
     ("condition", "shape", "expected"),
     [
@@ -66,16 +64,15 @@ def holds(condition, how, **shape):
         pytest.param(m * m * m / n > 1e27, {"m": 2**30}, True, id="and as a float"),
     ],
 )
-def test_arithmetic_is_that_of_c(condition, shape, expected, how):
-    assert holds(condition, how, **shape) == expected
+def test_arithmetic_is_that_of_c(condition, shape, expected):
+    assert holds(condition, **shape) == expected
 
 
-@every_path
 @pytest.mark.parametrize(
     ("shape", "expected"),
     [((10, 1), 1), ((11, 3), 2), ((11, 2), 2), ((2**30, 1), 3), ((5, 3), 1)],
 )
-def test_nearest_cuts_the_distance_and_the_first_row_wins(shape, expected, how):
+def test_nearest_cuts_the_distance_and_the_first_row_wins(shape, expected):
     rows = [
         ((9, 1), use(Blocks(1, 1))),
         ((11, 2), use(Blocks(2, 1))),
@@ -83,7 +80,7 @@ def test_nearest_cuts_the_distance_and_the_first_row_wins(shape, expected, how):
     ]
     selector = selector_with("configure_matmul", Rules(otherwise(Nearest((m, n), rows))))
     inputs = [{"m": shape[0], "n": shape[1], "k": 1}, {"m": 7, "n": 7, "k": 7}]
-    assert recorded.answers(selector, "matmul-config", inputs, how)[0]["m0"] == str(expected)
+    assert answers(selector, "matmul-config", inputs)[0]["m0"] == str(expected)
 
 
 def random_table(rng):
@@ -142,9 +139,7 @@ def random_table(rng):
 def test_random_tables_mean_the_same_everywhere(seed):
     selector = selector_with("configure_matmul", random_table(random.Random(seed)))
     rows = random_rows("matmul-config", 120, seed)
-    traced = recorded.answers(selector, "matmul-config", rows, "traced")
-    assert recorded.answers(selector, "matmul-config", rows, "scalar") == traced
-    assert recorded.answers(selector, "matmul-config", rows, "arrays") == traced
+    answers(selector, "matmul-config", rows)  # It asserts that the evaluators agree.
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -160,8 +155,7 @@ def test_a_large_batch_decides_as_small_ones_do(seed):
     assert decided(sizes) == [row for part in np.split(sizes, 4, axis=1) for row in decided(part)]
 
 
-@every_path
-def test_needs_of_many_kernels_hold_only_for_their_own(how):
+def test_needs_of_many_kernels_hold_only_for_their_own():
     names = ["native", "reshaped", "reshaped_only_rhs", "native_v1", "reshaped_v1"]
     asked = ask("gemm", m=m, n=n, k=k).kernel
     needs = [~asked.isin(name) | (k != size) for size, name in enumerate(names, 1)]
@@ -172,7 +166,7 @@ def test_needs_of_many_kernels_hold_only_for_their_own(how):
         otherwise(use(Blocks(2, 1))),
     )
     rows = [{"m": 1, "n": 8, "k": size} for size in range(1, 17)]  # One row: reshaped_only_rhs.
-    found = recorded.answers(selector_with("configure_matmul", table), "matmul-config", rows, how)
+    found = answers(selector_with("configure_matmul", table), "matmul-config", rows)
     assert [size for size, each in enumerate(found, 1) if each["m0"] == "2"] == [3, 13, 14, 15]
 
 
@@ -184,11 +178,10 @@ def test_rows_keep_their_places_across_chunks():
     assert (columns["n0"] == 2 + 2 * (ms % 2)).all()
 
 
-@every_path
-def test_a_name_may_be_computed(how):
+def test_a_name_may_be_computed():
     table = Rules(otherwise(use(where(m > 4, "native", "unsupported"))))
     rows = [{"m": size, "n": 1, "k": 1} for size in (4, 5)]
-    found = recorded.answers(selector_with("select_gemm_kernel", table), "gemm", rows, how)
+    found = answers(selector_with("select_gemm_kernel", table), "gemm", rows)
     assert found == [{"kernel": "unsupported"}, {"kernel": "native"}]
 
 
@@ -201,7 +194,7 @@ def test_a_nested_table_hands_on_and_names_its_path():
     assert (tall.answer, tall.rule) == ("reshaped", "otherwise")
 
 
-@every_path
+@pytest.mark.parametrize("how", recorded.PATHS)
 @pytest.mark.parametrize(
     ("table", "message"),
     [
@@ -214,7 +207,7 @@ def test_a_nested_table_hands_on_and_names_its_path():
 def test_a_bad_table_is_blamed_on_its_plugin(table, message, how):
     rows = [{"m": 1, "n": 1, "k": 1}, {"m": 2, "n": 2, "k": 2}]
     with pytest.raises(PluginError, match=f"plugin Table, hook configure_matmul.*{message}"):
-        recorded.answers(selector_with("configure_matmul", table), "matmul-config", rows, how)
+        answers_by(how, selector_with("configure_matmul", table), "matmul-config", rows)
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,15 @@ import pytest
 
 from kernelpick import Conv, Gemm, GemmConfig, Layer, Selector, Target, hookimpl
 from kernelpick.quantities import k, m, n
-from kernelpick.questions.kinds import KINDS
 from kernelpick.rules import Rules, refuse, rule, unknown, use
 from kernelpick.rules.walk import path_name
 from origins import decisions
-from problems import random_rows
+from plugin_objects import plugin
+from problems import random_problems
 
 
 def override(hook, *rules, name="Experiment"):
-    return type(name, (), {hook: staticmethod(hookimpl(lambda: Rules(*rules)))})
+    return plugin(name, **{hook: Rules(*rules)})
 
 
 class Function:
@@ -42,7 +42,7 @@ OVERRIDES = {
     ("target", "release"), [("g76", None), ("g715", None), ("g77", "23.05"), ("graviton3", None)]
 )
 def test_the_evaluators_agree_on_where_a_layer_came_from(target, release, plugins):
-    problems = [KINDS["layer"].read_problem(row) for row in random_rows("layer", 150)]
+    problems = random_problems("layer", 150)
     found = decisions(Selector(target, release, plugins), "layer", problems)
     stock = ("default", "cpu-neon-sve")
     assert all(decision.plugin in stock or not decision.verified for decision in found)

@@ -1,14 +1,12 @@
 """Patches: what each sort changes, whom it reaches, who is credited, and what is refused."""
 
-import csv
-import io
 from types import SimpleNamespace
 
 import attrs
 import numpy as np
 import pytest
 
-from command import run
+from command import rows_of, run
 from kernelpick import (
     CpuGemm,
     Gemm,
@@ -19,7 +17,6 @@ from kernelpick import (
     Selector,
     Target,
     TiledGemm,
-    hookimpl,
 )
 from kernelpick.check import check_plugins
 from kernelpick.explain import explain
@@ -30,6 +27,8 @@ from kernelpick.rules import Rules, otherwise, patch, releases, rule, use
 from kernelpick.rules.editing import rules_by_name
 from kernelpick.sweep import generate
 from origins import decisions
+from plugin_files import hook, write_plugin
+from plugin_objects import plugin
 
 ONLY_RHS = "reshaped_only_rhs"
 DEEP = patch("g76-f32/deep", when=k > 700)
@@ -40,13 +39,12 @@ def tiled(kernel, m, n, k, b=1, **more):
     return TiledGemm(kernel=kernel, m=m, n=n, k=k, b=b, **more)
 
 
-def plugin(returned, kind="gemm", name="trial", **attributes):
-    hook = staticmethod(hookimpl(lambda: returned))
-    return type(name, (), {KINDS[kind].hook: hook, **attributes})()
+def trial(returned, kind="gemm", name="trial", **members):
+    return plugin(name, **{KINDS[kind].hook: returned}, **members)
 
 
 def patched(returned, kind="gemm", target="g76", release=None):
-    return Selector(target, release, [plugin(returned, kind)])
+    return Selector(target, release, [trial(returned, kind)])
 
 
 def told(selector, problem, kind="gemm"):
@@ -56,23 +54,15 @@ def told(selector, problem, kind="gemm"):
 
 
 @pytest.fixture
-def write(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
+def write(own_folder):
     def write(returned, kind="gemm"):
-        (tmp_path / "trial.py").write_text(
-            "from kernelpick import hookimpl\n"
-            "from kernelpick.quantities import is_float, k, m\n"
-            "from kernelpick.rules import patch\n"
-            f"@hookimpl\ndef {KINDS[kind].hook}():\n    return {returned}\n"
-        )
-        return "--plugin", "trial.py"
+        return "--plugin", write_plugin("trial.py", hook(f"{KINDS[kind].hook}()", returned))
 
     return write
 
 
-def rows_of(result):
-    return list(csv.DictReader(io.StringIO(result.stdout)))
+def differences(result):
+    return rows_of(result, statuses=[1])
 
 
 @pytest.mark.parametrize(
@@ -114,10 +104,9 @@ def test_a_block_size_brings_back_the_n0_that_a_fix_undid(write):
     result = run(*common, *given)
     undone = run(*common, "--from", "g76-f16-fix", "--to", "before-g76-f16-fix")
     large = "reshaped/g76-f16/large"
-    layers = {row["node"] for row in rows_of(undone) if row["old_rule"] == large}
-    assert result.exit_code == 1
-    assert {row["node"] for row in rows_of(result)} == layers != set()
-    for row in rows_of(result):
+    layers = {row["node"] for row in differences(undone) if row["old_rule"] == large}
+    assert {row["node"] for row in differences(result)} == layers != set()
+    for row in differences(result):
         assert "n0=8" in row["old_answer"] and "n0=4" in row["new_answer"]
         assert (row["new_plugin"], row["new_rule"]) == ("trial", large)
 
@@ -125,12 +114,12 @@ def test_a_block_size_brings_back_the_n0_that_a_fix_undid(write):
 def test_a_shared_rule_shows_on_each_gpu_that_has_it(write):
     given = write('patch("f32/narrow", when=m < 0) + patch("one-row", when=is_float & (m <= 2))')
     result = run("diff", "--target", "all", "--kind", "gemm", "--format", "csv", *given)
-    moved = {row["target"].removeprefix("mali-") for row in rows_of(result)}
+    moved = {row["target"].removeprefix("mali-") for row in differences(result)}
     assert moved >= BIFROST
     given = write('patch("f32/narrow", drop=True)')
     result = run("diff", "--target", "all", "--kind", "gemm", "--format", "csv", *given)
-    moved = {row["target"].removeprefix("mali-") for row in rows_of(result)}
-    assert (result.exit_code, moved) == (1, BIFROST - {"g76", "g52"})
+    moved = {row["target"].removeprefix("mali-") for row in differences(result)}
+    assert moved == BIFROST - {"g76", "g52"}
 
 
 @pytest.mark.parametrize(("columns", "stock_h0", "h0"), [(8, 1, 2), (7, 1, 1), (64, 2, 2)])
@@ -243,24 +232,24 @@ def test_a_layer_is_credited_to_the_patch():
 
 
 def test_patches_of_two_plugins_are_both_made_unless_they_are_of_one_rule():
-    other = plugin(patch("g76-f32/otherwise", then="native"), name="other")
-    for plugins in ([plugin(DEEP), other], [other, plugin(DEEP)]):
+    other = trial(patch("g76-f32/otherwise", then="native"), name="other")
+    for plugins in ([trial(DEEP), other], [other, trial(DEEP)]):
         assert told(Selector("g76", plugins=plugins), Gemm(64, 64, 600))[0] == "native"
-    rival = plugin(patch("g76-f32/deep", then="native"), name="other")
+    rival = trial(patch("g76-f32/deep", then="native"), name="other")
     with pytest.raises(PluginError, match="patches it too") as raised:
-        Selector("g76", plugins=[plugin(DEEP), rival]).select_gemm_kernel(WIDE)
+        Selector("g76", plugins=[trial(DEEP), rival]).select_gemm_kernel(WIDE)
     assert raised.value.code == "clash"
 
 
 def acme(returned):
-    targets = staticmethod(hookimpl(lambda: [Target("acme-x1", like="mali-g76")]))
-    return plugin(returned, name="acme", register_targets=targets, OVERRIDES=False)
+    targets = [Target("acme-x1", like="mali-g76")]
+    return trial(returned, name="acme", register_targets=targets, OVERRIDES=False)
 
 
 def test_it_reaches_a_target_that_inherits_the_rule_but_not_that_targets_own():
     own = Rules(rule("few-rows", (target_name == "acme-x1") & (m < 32), use("native")))
     for owner in (acme(own), acme(own + patch("g76-f32/shallow", then="native"))):
-        selector = Selector("acme-x1", plugins=[owner, plugin(DEEP)])
+        selector = Selector("acme-x1", plugins=[owner, trial(DEEP)])
         assert told(selector, Gemm(64, 64, 600)) == (ONLY_RHS, "trial", "g76-f32")
         assert told(selector, Gemm(16, 64, 600)) == ("native", "acme", "few-rows")
 
@@ -274,7 +263,7 @@ def test_the_patch_of_a_targets_owner_is_for_that_target_alone():
 
 def test_a_patched_stand_in_is_still_a_fallback(monkeypatch):
     monkeypatch.setenv("KERNELPICK_DISABLE", "bifrost")
-    given = [plugin(patch("constant-rhs", when=m > 4))]
+    given = [trial(patch("constant-rhs", when=m > 4))]
     assert Selector("g76", plugins=given).select_gemm_kernel(WIDE).fallback
     with pytest.raises(MissingPluginError):
         Selector("g76", plugins=given, strict=True).select_gemm_kernel(WIDE)
@@ -353,14 +342,15 @@ def test_an_explanation_goes_through_the_patched_table():
 )
 @pytest.mark.slow
 def test_check_reports_the_patchs_faults_and_not_the_stock_tables(returned, kind, expected):
-    report = check_plugins([plugin(returned, kind)], target="g76")
+    report = check_plugins([trial(returned, kind)], target="g76")
     assert list(dict.fromkeys((f.check, f.rule) for f in report.findings)) == expected
 
 
 @pytest.mark.slow
 def test_it_is_exported_and_pinned(write):
     given = write('patch("g76-f32/deep", when=k > 1100)')
-    assert run("export", "-t", "g76", "--kind", "gemm", "--dtype", "f32", *given, "-o", "p.mlgo")
+    options = "-t", "g76", "--kind", "gemm", "--dtype", "f32", "-o", "p.mlgo"
+    assert run("export", *options, *given).exit_code == 0
     exported, source = (Selector("g76", plugins=[file]) for file in ("p.mlgo", "trial.py"))
     problems = generate(KINDS["gemm"], [source], count=500)
     assert (problems.decide(exported)["kernel"] == problems.decide(source)["kernel"]).all()

@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from kernelpick import NEWEST, Selector, hookimpl
+from kernelpick import NEWEST, Selector
 from kernelpick.quantities import (
     b,
     dtype,
@@ -48,6 +48,7 @@ from kernelpick.rules.prove import Region, Spans, Translator
 from kernelpick.rules.prove.reach import Reach
 from kernelpick.rules.table import Use
 from kernelpick.rules.walk import path_name, paths
+from plugin_objects import plugin
 
 NATIVE = use("native")
 
@@ -180,13 +181,8 @@ def test_no_rule_that_fires_is_called_dead():
     rng, proved, unfired = random.Random(0), 0, 0
     for _ in range(120):
         table = random_table(rng)
-
-        class Plugin:
-            @hookimpl
-            def select_gemm_kernel(self, table=table):
-                return table
-
-        fired = set(Selector("mali-g76", plugins=[Plugin]).batch("gemm", **COLUMNS)["rule"])
+        mine = plugin(select_gemm_kernel=table)
+        fired = set(Selector("mali-g76", plugins=[mine]).batch("gemm", **COLUMNS)["rule"])
         reach = Reach(KINDS["gemm"], table, NEWEST, {})
         for path in paths(table):
             if isinstance(path[-1].then, Use):

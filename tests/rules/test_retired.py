@@ -2,11 +2,12 @@
 
 import pytest
 
-from kernelpick import Gemm, InputError, Selector, hookimpl
+from kernelpick import Gemm, InputError, Selector
 from kernelpick.check import Level, check_plugins
 from kernelpick.explain import explain
 from kernelpick.quantities import k, m, rhs_constant
 from kernelpick.rules import Rules, otherwise, releases, rule, use, with_retired
+from plugin_objects import plugin
 
 TODAY = Rules(
     rule("changing-rhs", ~rhs_constant, use("native")),
@@ -18,12 +19,10 @@ TODAY = Rules(
 RETIRED = Rules(rule("deep", k > 500, use("native"), until="23.05"), source="the old file")
 
 
-def plugin(table):
-    return type("Joined", (), {"select_gemm_kernel": hookimpl(lambda self: table)})
-
-
 def explained(release, after="", **sizes):
-    selector = Selector("mali-g76", release, [plugin(with_retired(TODAY, RETIRED, after=after))])
+    selector = Selector(
+        "mali-g76", release, [plugin(select_gemm_kernel=with_retired(TODAY, RETIRED, after=after))]
+    )
     return explain(selector, "gemm", Gemm(**{"m": 8, "n": 8, "k": 8, **sizes}))
 
 
@@ -63,7 +62,9 @@ def test_a_retired_rule_is_named_as_the_one_that_comes_first():
 
 
 def test_sharing_a_name_with_a_retired_rule_is_no_finding():
-    report = check_plugins([plugin(with_retired(TODAY, RETIRED))], target="mali-g76")
+    report = check_plugins(
+        [plugin(select_gemm_kernel=with_retired(TODAY, RETIRED))], target="mali-g76"
+    )
     assert report.at(Level.FINDING) == []
 
 

@@ -1,8 +1,12 @@
-"""Building small ONNX models."""
+"""Building small ONNX models, and finding the networks that come with the onnx package."""
+
+from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+
+LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"
 
 
 class OnnxGraph:

@@ -48,3 +48,7 @@ def random_rows(kind_name, count, seed=0):
             continue
         rows.append(row)
     return rows
+
+
+def random_problems(kind_name, count, seed=0):
+    return [*map(KINDS[kind_name].read_problem, random_rows(kind_name, count, seed))]

@@ -49,10 +49,18 @@ def _arrays(selector, kind, inputs):
 PATHS = {"scalar": _scalar, "arrays": _arrays, "traced": _traced}
 
 
-def answers(selector, kind, inputs, how):
+def answers_by(how, selector, kind, inputs):
     """The answer cells, as text, that one of the ``PATHS`` gives for rows of input cells."""
     found = PATHS[how](selector, KINDS[kind], inputs)
     return [{name: str(value) for name, value in cells.items()} for cells in found]
+
+
+def answers(selector, kind, inputs):
+    """Those cells, once all three evaluators are seen to give the same."""
+    found = {how: answers_by(how, selector, kind, inputs) for how in PATHS}
+    for cells, *each in zip(inputs, *found.values(), strict=True):
+        assert each[0] == each[1] == each[2], (kind, cells, dict(zip(found, each, strict=True)))
+    return found["traced"]
 
 
 def mismatches(kind, recorded, how="scalar", target=None):
@@ -65,7 +73,7 @@ def mismatches(kind, recorded, how="scalar", target=None):
     for (name, release), group in groups.items():
         skipped = {"target", "release", *outputs, *KINDS[kind].remarks}
         inputs = [{key: value for key, value in r.items() if key not in skipped} for r in group]
-        found = answers(Selector(name, release, strict=True), kind, inputs, how)
+        found = answers_by(how, Selector(name, release, strict=True), kind, inputs)
         for row, ours in zip(group, found, strict=True):
             if any(row[column] != ours[column] for column in outputs if column in row):
                 wrong.append((row, ours))

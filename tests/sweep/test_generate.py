@@ -17,6 +17,7 @@ from kernelpick.rules.specialize import Specializer
 from kernelpick.rules.walk import path_name
 from kernelpick.sweep import Problems, generate, shrink
 from kernelpick.sweep.goals import goals
+from plugin_objects import plugin
 from recorded import rows
 
 pytestmark = pytest.mark.slow
@@ -25,12 +26,7 @@ NATIVE = use("native")
 
 
 def gemm_rules(*rules):
-    class Plugin:
-        @hookimpl
-        def select_gemm_kernel(self):
-            return Rules(*rules)
-
-    return Selector("mali-g76", plugins=[Plugin()])
+    return Selector("mali-g76", plugins=[plugin(select_gemm_kernel=Rules(*rules))])
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)

@@ -1,13 +1,11 @@
 """``kernelpick detect``, on small dumps written here."""
 
-import csv
-import io
 import json
 import textwrap
 
 import pytest
 
-from command import run
+from command import csv_rows, run
 from kernelpick.targets import host, resolve_target
 
 V8 = "fp asimd evtstrm crc32 cpuid"
@@ -255,7 +253,7 @@ def test_this_machine(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(host, "CPUINFO", tmp_path / "cpuinfo")
     monkeypatch.setattr(host.platform, "machine", lambda: "aarch64")
-    table = csv.DictReader(io.StringIO(run("detect", "--format", "csv").stdout))
+    table = csv_rows("detect")
     assert [row["target"] for row in table] == ["cortex-a55", "cortex-a76", "mali-g610"]
     monkeypatch.setattr(host.platform, "machine", lambda: "x86_64")
     assert run("detect").stdout.startswith("x86_64: not an Arm CPU")

@@ -1,21 +1,16 @@
 """OpenCL device names: what each release takes them for, and the facts of the real hardware."""
 
-import csv
-import io
 import json
 import pickle
 
 import pytest
 
 import recorded
-from command import run
+from command import rows_of, run
 from kernelpick import Gemm, NotKnownError, Selector
+from plugin_files import hook, write_plugin
 from problems import random_rows
-
-
-def table(result):
-    assert result.exit_code == 0, result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
+from recorded import answers, answers_by
 
 
 def on(device, release="52.3.0"):
@@ -24,14 +19,14 @@ def on(device, release="52.3.0"):
 
 def test_every_recorded_name_resolves_as_its_release_does():
     result = run("batch", "device", recorded.path("history/device"))
-    found = [(row["release"], row["target"]) for row in table(result)]
+    found = [(row["release"], row["target"]) for row in rows_of(result)]
     assert found == [(row["release"], row["target"]) for row in recorded.rows("history/device")]
     assert "no rules for mali-tbox or mali-todx" in result.stderr
 
 
 def test_the_option_serves_the_rows_that_name_no_release():
     text = "device_name,release\nMali-G710,\nMali-G710,v22.02\n"
-    rows = table(run("batch", "device", "-", "--release", "21.11", stdin=text))
+    rows = rows_of(run("batch", "device", "-", "--release", "21.11", stdin=text))
     assert [(row["release"], row["target"], row["rule"]) for row in rows] == [
         ("21.11", "mali-g71", "part-of-name"),
         ("22.02", "mali-g710", "full-name"),
@@ -92,7 +87,7 @@ def test_a_target_whose_rules_we_lack_is_said_to_be():
 
 
 def test_the_rk3588s_old_driver_gets_no_kernel_that_it_cannot_run():
-    rows = table(run("plan", "resnet50", "--device", "Mali-LODX r0p0", "--format", "csv"))
+    rows = rows_of(run("plan", "resnet50", "--device", "Mali-LODX r0p0", "--format", "csv"))
     layers = [row for row in rows if row["macs"]]
     assert {(row["target"], row["status"]) for row in layers} == {("mali-5thgen+nommul", "planned")}
     assert not any("mmul" in row["cl_kernel"] for row in layers)
@@ -116,10 +111,7 @@ def test_a_devices_history_follows_what_each_release_takes_it_for():
 
 
 def test_a_plugins_diff_keeps_the_switches_on_the_stock_side(tmp_path):
-    idle = tmp_path / "idle.py"
-    idle.write_text(
-        "from kernelpick import hookimpl\n@hookimpl\ndef select_gemm_kernel(problem): pass\n"
-    )
+    idle = write_plugin(tmp_path / "idle.py", hook("select_gemm_kernel(problem)", "None"))
     assert run("diff", "bert-base", "-t", "mali-5thgen+nommul", "--plugin", idle).exit_code == 0
 
 
@@ -131,11 +123,10 @@ def test_an_answer_that_a_missing_fact_decides_is_unknown_and_names_the_switch()
     assert (settled.answer, settled.target) == ("reshaped_only_rhs", "mali-5thgen")
 
 
-@pytest.mark.parametrize("how", recorded.PATHS)
 @pytest.mark.parametrize(
     "kind", ["gemm", "gemm-config", pytest.param("layer", marks=pytest.mark.slow)]
 )
-def test_an_unknown_device_gets_just_the_answers_that_every_driver_would(kind, how):
+def test_an_unknown_device_gets_just_the_answers_that_every_driver_would(kind):
     rows = random_rows(kind, 60, seed=3)
     drivers = [
         f"mali-5thgen+{fp16}+{dot8}+{images}+{mmul}"
@@ -144,10 +135,8 @@ def test_an_unknown_device_gets_just_the_answers_that_every_driver_would(kind, h
         for images in ("images", "noimages")
         for mmul in ("nommul", "nofp16acc", "fp16acc")
     ]
-    possible = [
-        recorded.answers(Selector(name, "52.3.0"), kind, rows, "traced") for name in drivers
-    ]
-    found = recorded.answers(on("Adreno"), kind, rows, how)
+    possible = [answers_by("traced", Selector(name, "52.3.0"), kind, rows) for name in drivers]
+    found = answers(on("Adreno"), kind, rows)
     agreed = 0
     for ours, first, *others in zip(found, *possible, strict=True):
         if all(other == first for other in others):

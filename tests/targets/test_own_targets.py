@@ -4,16 +4,19 @@ import json
 
 import pytest
 
-import recorded
 from command import run
 from kernelpick import CpuGemm, Gemm, InputError, PluginError, Selector, Target, hookimpl
 from kernelpick.quantities import cpu_model, m, target_name
 from kernelpick.rules import Rules, fact, has_feature, patch, rule, use
+from plugin_files import hook, write_plugin
+from recorded import answers
 
 PLUGIN = """
 from kernelpick import Target, hookimpl
 from kernelpick.quantities import cpu_model, is_f32, m
 from kernelpick.rules import Rules, fact, has_feature, rule, use
+
+OVERRIDES = False
 
 @hookimpl
 def register_targets():
@@ -45,7 +48,6 @@ def plugin(tmp_path):
     return tmp_path / "acme.py"
 
 
-@pytest.mark.parametrize("how", recorded.PATHS)
 @pytest.mark.parametrize(
     ("name", "native"),
     [
@@ -55,10 +57,10 @@ def plugin(tmp_path):
         ("acme-x1-max", [True, True]),
     ],
 )
-def test_rules_read_a_gpus_own_facts(plugin, name, native, how):
+def test_rules_read_a_gpus_own_facts(plugin, name, native):
     selector = Selector(name, plugins=[plugin])
     rows = [{"m": rows, "n": "512", "k": "64"} for rows in ("32", "33")]
-    found = recorded.answers(selector, "gemm", rows, how)
+    found = answers(selector, "gemm", rows)
     assert [row["kernel"] == "native" for row in found] == native
     assert selector.target.name == name
 
@@ -220,10 +222,8 @@ def test_a_name_that_rules_never_see_is_an_error(name):
     ],
 )
 def test_a_short_name_in_a_set_or_dict_is_an_error(tmp_path, test, is_refused):
-    (tmp_path / "mine.py").write_text(
-        "from kernelpick import hookimpl\nSHORT = {'g76': 1}\n@hookimpl\n"
-        f"def select_gemm_kernel(target, problem):\n    return 'native' if {test} else None\n"
-    )
+    function = hook("select_gemm_kernel(target, problem)", f"'native' if {test} else None")
+    write_plugin(tmp_path / "mine.py", "SHORT = {'g76': 1}", function)
     sizes = ("--m", 4096, "--n", 512, "--k", 64)
     result = run("select", "gemm", "-t", "g76", *sizes, "--plugin", tmp_path / "mine.py")
     assert ("write 'mali-g7" in result.stderr) is is_refused

@@ -3,7 +3,6 @@
 import pytest
 
 from conv_cases import blocks_of, conv
-from recorded import PATHS
 
 DIRECT = {
     "f32-16-channels": ("g76", conv("f32", out_c=16), "1 4 8 image"),
@@ -31,13 +30,11 @@ DEPTHWISE = {
 }
 
 
-@pytest.mark.parametrize("how", PATHS)
 @pytest.mark.parametrize(("target", "cells", "expected"), DIRECT.values(), ids=DIRECT)
-def test_direct(target, cells, expected, how):
-    assert blocks_of(target, "direct-config", cells, how) == expected
+def test_direct(target, cells, expected):
+    assert blocks_of(target, "direct-config", cells) == expected
 
 
-@pytest.mark.parametrize("how", PATHS)
 @pytest.mark.parametrize(("target", "cells", "expected"), DEPTHWISE.values(), ids=DEPTHWISE)
-def test_depthwise(target, cells, expected, how):
-    assert blocks_of(target, "depthwise-config", cells, how) == expected
+def test_depthwise(target, cells, expected):
+    assert blocks_of(target, "depthwise-config", cells) == expected

@@ -3,15 +3,13 @@
 An answer is written "m0 n0 k0 v0 h0", followed by "image" if the right side is read as one.
 """
 
-from types import SimpleNamespace
-
 import pytest
 
-from kernelpick import Selector, Target, TiledGemm, hookimpl
+from kernelpick import Selector, Target, TiledGemm
+from plugin_objects import plugin
 from recorded import answers
 
 NATIVE, BOTH, RHS = "native", "reshaped", "reshaped_only_rhs"
-either_path = pytest.mark.parametrize("how", ["scalar", "arrays"])
 
 # GPU, kernel, dtype, a shape at a threshold, the size to raise by one, the blocks before and after.
 THRESHOLDS = [
@@ -87,43 +85,38 @@ def case_id(value):
     return "-to-".join(value) if isinstance(value, dict) else None
 
 
-def block_sizes(how, selector, **problem):
-    (found,) = answers(selector, "gemm-config", [problem], how)
+def block_sizes(selector, **problem):
+    (found,) = answers(selector, "gemm-config", [problem])
     sizes = " ".join(found[size] for size in ("m0", "n0", "k0", "v0", "h0")).strip()
     return f"{sizes} image" if found["export_to_cl_image"] == "1" else sizes
 
 
-@either_path
 @pytest.mark.parametrize(
     ("gpu", "kernel", "dtype", "shape", "size", "at", "past"), THRESHOLDS, ids=case_id
 )
-def test_each_side_of_a_threshold(gpu, kernel, dtype, shape, size, at, past, how):
+def test_each_side_of_a_threshold(gpu, kernel, dtype, shape, size, at, past):
     problem = dict(zip("mnk", shape, strict=True), kernel=kernel, dtype=dtype)
     selector = Selector(gpu)
-    assert block_sizes(how, selector, **problem) == at
-    assert block_sizes(how, selector, **problem | {size: problem[size] + 1}) == past
+    assert block_sizes(selector, **problem) == at
+    assert block_sizes(selector, **problem | {size: problem[size] + 1}) == past
 
 
-@either_path
 @pytest.mark.parametrize(("gpu", "kernel", "dtype", "shape", "expected"), CHANGES, ids=case_id)
-def test_each_side_of_a_change(gpu, kernel, dtype, shape, expected, how):
+def test_each_side_of_a_change(gpu, kernel, dtype, shape, expected):
     problem = dict(zip("mnk", shape, strict=True), kernel=kernel, dtype=dtype)
-    assert {r: block_sizes(how, Selector(gpu, r), **problem) for r in expected} == expected
+    assert {r: block_sizes(Selector(gpu, r), **problem) for r in expected} == expected
 
 
-@either_path
 @pytest.mark.parametrize(("gpu", "expected"), [("g71", "4 4 4 1 4"), ("g76", "2 4 8 1 16")])
-def test_mmul_takes_the_only_rhs_blocks(gpu, expected, how):
+def test_mmul_takes_the_only_rhs_blocks(gpu, expected):
     kernel = "reshaped_only_rhs_mmul"
-    assert block_sizes(how, Selector(gpu), kernel=kernel, m=64, n=64, k=64) == expected
+    assert block_sizes(Selector(gpu), kernel=kernel, m=64, n=64, k=64) == expected
 
 
-@either_path
-def test_a_driver_without_images_gets_the_buffer(how):
+def test_a_driver_without_images_gets_the_buffer():
     target = Target("plain-g76", like="mali-g76", images=False)
-    plugin = SimpleNamespace(register_targets=hookimpl(lambda: [target]))
-    selector = Selector("plain-g76", plugins=[plugin])
-    assert block_sizes(how, selector, kernel=BOTH, m=784, n=512, k=64) == "4 4 2 8 16"
+    selector = Selector("plain-g76", plugins=[plugin(register_targets=[target])])
+    assert block_sizes(selector, kernel=BOTH, m=784, n=512, k=64) == "4 4 2 8 16"
 
 
 def test_the_shared_g7x_sizes_are_not_a_fallback():

@@ -6,7 +6,6 @@ from kernelpick import Selector
 from recorded import answers
 
 BOTH, RHS = "reshaped", "reshaped_only_rhs"
-either_path = pytest.mark.parametrize("how", ["scalar", "arrays"])
 
 # GPU, dtype, a shape at a threshold, the size to raise by one, the kernel before and after.
 THRESHOLDS = [
@@ -68,29 +67,26 @@ def case_id(value):
     return "-to-".join(value) if isinstance(value, dict) else None
 
 
-def kernel(how, gpu, release=None, **problem):
-    return answers(Selector(gpu, release), "gemm", [problem], how)[0]["kernel"]
+def kernel(gpu, release=None, **problem):
+    return answers(Selector(gpu, release), "gemm", [problem])[0]["kernel"]
 
 
-@either_path
 @pytest.mark.parametrize(("gpu", "dtype", "shape", "size", "at", "past"), THRESHOLDS, ids=case_id)
-def test_each_side_of_a_threshold(gpu, dtype, shape, size, at, past, how):
+def test_each_side_of_a_threshold(gpu, dtype, shape, size, at, past):
     sizes = dict(zip("mnkb", shape, strict=True))
-    assert kernel(how, gpu, dtype=dtype, **sizes) == at
-    assert kernel(how, gpu, dtype=dtype, **sizes | {size: sizes[size] + 1}) == past
+    assert kernel(gpu, dtype=dtype, **sizes) == at
+    assert kernel(gpu, dtype=dtype, **sizes | {size: sizes[size] + 1}) == past
 
 
-@either_path
 @pytest.mark.parametrize(
     ("dtype", "rhs_constant", "expected"),
     [("f32", 0, "native"), ("qasymm8", 0, "native"), ("qsymm8", 1, RHS), ("s32", 1, "unsupported")],
 )
-def test_data_types_and_a_changing_rhs(dtype, rhs_constant, expected, how):
-    assert kernel(how, "g76", m=64, n=64, k=999, dtype=dtype, rhs_constant=rhs_constant) == expected
+def test_data_types_and_a_changing_rhs(dtype, rhs_constant, expected):
+    assert kernel("g76", m=64, n=64, k=999, dtype=dtype, rhs_constant=rhs_constant) == expected
 
 
-@either_path
 @pytest.mark.parametrize(("gpu", "dtype", "shape", "expected"), CHANGES, ids=case_id)
-def test_each_side_of_a_change(gpu, dtype, shape, expected, how):
+def test_each_side_of_a_change(gpu, dtype, shape, expected):
     m, n, k = shape
-    assert {r: kernel(how, gpu, r, dtype=dtype, m=m, n=n, k=k) for r in expected} == expected
+    assert {r: kernel(gpu, r, dtype=dtype, m=m, n=n, k=k) for r in expected} == expected

@@ -2,18 +2,17 @@
 
 import pytest
 
-import recorded
+from conv_cases import spelt_out
 from kernelpick import Conv, ConvMethod, Selector
 from kernelpick_cpu_neon_sve.conv_method import RULES
+from recorded import answers
 
 CPU = "cpu+fp16+sve+sve2"
 FAST_F16 = {"dtype": "f16", "fast_math": 1}
 
 
-def conv(size=32, kernel=3, channels=(32, 32), pad=0, **others):
-    pads = dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), pad)
-    shape = {"in_h": size, "in_w": size, "kernel_h": kernel, "kernel_w": kernel}
-    return {**shape, "in_c": channels[0], "out_c": channels[1], **pads, **others}
+def conv(size=32, kernel=3, channels=32, pad=0, **others):
+    return spelt_out(size=size, kernel=kernel, channels=channels, pad=pad, **others)
 
 
 # 500 x 500 x 10 in f32 is exactly the 10,000,000 bytes of the large-input threshold.
@@ -46,10 +45,9 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("how", recorded.PATHS)
 @pytest.mark.parametrize(("row", "expected"), CASES.values(), ids=CASES)
-def test_method(how, row, expected):
-    assert recorded.answers(Selector(CPU), "conv", [row], how) == [{"method": expected}]
+def test_method(row, expected):
+    assert answers(Selector(CPU), "conv", [row]) == [{"method": expected}]
 
 
 def test_f16_without_fp16_is_marked_as_running_nowhere():

@@ -6,11 +6,11 @@ import random
 
 import pytest
 
+from conv_cases import spelt_out
 from kernelpick import Layer, LayerKernel, Selector, hookimpl
 from kernelpick.explain import Verdict, advise, explain, unmet_needs
-from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.releases import RELEASES
-from origins import decisions
+from origins import batch_decisions, decisions
 
 RECORDED = ("23.05.1", "23.08", "24.04", "24.09", "25.02", "52.3.0", "52.6.0", "53.2.0")
 PLAIN, DOT, SVE, SVE2 = "cortex-a72", "cortex-a76", "neoverse-v1", "neoverse-v2"
@@ -22,9 +22,8 @@ MIXED = QU8 | {"per_channel": True}
 def layer(side=12, window=3, stride=1, channels=32, multiplier=1, **others):
     """A square layer, with the padding that keeps its size at stride 1."""
     pad = others.get("dilation_w", 1) * (window // 2)
-    sizes = {"in_h": side, "in_w": side, "in_c": channels, "out_c": channels * multiplier}
-    sizes |= {"kernel_h": window, "kernel_w": window, "stride_h": stride, "stride_w": stride}
-    sizes |= dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), pad)
+    sizes = spelt_out(size=side, kernel=window, stride=stride, pad=pad)
+    sizes |= {"in_c": channels, "out_c": channels * multiplier}
     return Layer(op="depthwise", **(sizes | others))
 
 
@@ -237,9 +236,7 @@ def random_layers(count):
 
 
 def answered(release, layers):
-    inputs = {name: [getattr(each, name) for each in layers] for name in KINDS["layer"].inputs}
-    columns = Selector(SME, release).batch("layer", **inputs)
-    return [columns.decision(row) for row in range(len(layers))]
+    return batch_decisions(Selector(SME, release), "layer", layers)
 
 
 @pytest.mark.slow
@@ -260,10 +257,13 @@ def test_a_release_between_two_recordings_answers_where_they_agree():
 @pytest.mark.parametrize("release", ["23.05.1", "23.08", "52.6.0", "53.2.0"])
 def test_every_kernel_meets_its_own_needs(release):
     selector = Selector(SME, release)
-    for problem in random_layers(200):
-        answer = selector.select("layer", problem).answer
-        if isinstance(answer, LayerKernel):
-            assert unmet_needs(selector, "layer", problem, answer) == ()
+    found = {problem: selector.select("layer", problem).answer for problem in random_layers(200)}
+    built = {
+        problem: answer for problem, answer in found.items() if isinstance(answer, LayerKernel)
+    }
+    assert len(built) > 100
+    for problem, answer in built.items():
+        assert unmet_needs(selector, "layer", problem, answer) == ()
 
 
 def test_an_explanation_ranks_the_estimates():

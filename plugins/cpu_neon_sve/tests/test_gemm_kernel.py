@@ -9,7 +9,7 @@ from kernelpick.rules.expr import constant
 from kernelpick.rules.specialize import Specializer
 from kernelpick.weight_formats import first_format, weight_format
 from kernelpick_cpu_neon_sve.gemm_kernel import RULES, floats
-from recorded import answers, rows
+from recorded import answers, answers_by, rows
 
 U8, S8 = {"dtype": "qasymm8"}, {"dtype": "qasymm8_signed"}
 N1, V1, A53 = "neoverse-n1", "neoverse-v1", "cortex-a53"
@@ -99,11 +99,10 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("how", ["scalar", "arrays", "traced"])
 @pytest.mark.parametrize(("target", "shape", "more", "kernel"), CASES.values(), ids=CASES)
-def test_kernel(target, shape, more, kernel, how):
+def test_kernel(target, shape, more, kernel):
     cells = dict(zip("mnk", shape, strict=True)) | more
-    assert answers(Selector(target), "cpu-gemm", [cells], how) == [{"kernel": kernel}]
+    assert answers(Selector(target), "cpu-gemm", [cells]) == [{"kernel": kernel}]
 
 
 def test_candidates_are_ranked_by_acls_estimates():
@@ -164,7 +163,7 @@ def test_a_recorded_weight_format_is_the_one_that_a_rule_tells(target):
         | {"only_format": row["weight_format"]}
         for row in fixed
     ]
-    assert answers(selector, "cpu-gemm", inputs, "arrays") == [
+    assert answers_by("arrays", selector, "cpu-gemm", inputs) == [
         {"kernel": r["kernel"]} for r in fixed
     ]
 
@@ -173,6 +172,7 @@ def test_a_recorded_weight_format_is_the_one_that_a_rule_tells(target):
 @pytest.mark.parametrize("fast", [False, True])
 def test_the_first_format_is_that_of_the_first_kernel_that_can_run(target, fast):
     lists = {"f32": floats.F32_FIXED, "f16": floats.F16_FIXED, "bf16": floats.BF16_TO_BF16}
+    compared = set()
     for dtype, listed in lists.items():
         fields = {"dtype": dtype, "fast_math": fast, "accumulate_f32": False}
         known = Specializer().given(Selector(target).target, fields=fields)
@@ -184,6 +184,8 @@ def test_the_first_format_is_that_of_the_first_kernel_that_can_run(target, fast)
                 Selector(target).target, fields={"ukernel": able[0].name, "dtype": dtype}
             )
             assert constant(first) == constant(chosen.expr(told)) is not None
+            compared.add(dtype)
+    assert compared >= {"f32", "f16"}
 
 
 def test_the_size_limit_covers_multis_and_sections():

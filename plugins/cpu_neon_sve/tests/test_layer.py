@@ -4,23 +4,22 @@ import random
 
 import pytest
 
-from kernelpick import CpuGemm, Layer, LayerKernel, Selector, hookimpl
+from conv_cases import spelt_out
+from kernelpick import CpuGemm, Layer, LayerKernel, Selector
 from kernelpick.explain import unmet_needs
 from kernelpick.models import read_model
 from kernelpick.targets import catalogue
 from kernelpick_cpu_neon_sve.gemm_kernel import NEEDS
 from origins import decisions
+from plugin_objects import plugin
 from problems import random_rows
 from recorded import answers
 
 S8 = "qasymm8_signed"
 
 
-def conv(kernel=(3, 3), size=14, pad=0, stride=1, **more):
-    pads = dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), pad)
-    shape = {"in_h": size, "in_w": size, "kernel_h": kernel[0], "kernel_w": kernel[1]}
-    strides = {"stride_h": stride, "stride_w": stride}
-    return {"op": "conv", "in_c": 32, "out_c": 64} | shape | pads | strides | more
+def conv(kernel=3, size=14, **more):
+    return spelt_out(op="conv", channels=(32, 64), size=size, kernel=kernel) | spelt_out(**more)
 
 
 def product(op, **more):
@@ -79,8 +78,7 @@ def test_a_layer_runs_the_kernel_of_its_gemm(cells, expected):
     kernel = selector.select_cpu_gemm_kernel(gemm).answer
     assert trace.decision.answer == LayerKernel(method, kernel, winograd_tile=tile)
     assert trace.decision.verified == verified
-    for how in ("scalar", "arrays"):
-        assert answers(selector, "layer", [cells], how)[0]["cl_kernel"] == kernel
+    assert answers(selector, "layer", [cells])[0]["cl_kernel"] == kernel
 
 
 DEPTHWISE = {"op": "depthwise", "out_c": 32}
@@ -117,9 +115,8 @@ OTHERS = {
 def test_other_paths_say_why(target, cells, method, kernel, why):
     selector = Selector(target)
     assert why in selector.select_layer_kernel(Layer(**cells)).reason
-    for how in ("scalar", "arrays", "traced"):
-        (found,) = answers(selector, "layer", [cells], how)
-        assert (found["method"], found["cl_kernel"]) == (method, kernel)
+    (found,) = answers(selector, "layer", [cells])
+    assert (found["method"], found["cl_kernel"]) == (method, kernel)
 
 
 @pytest.mark.parametrize(
@@ -138,19 +135,12 @@ def test_other_paths_say_why(target, cells, method, kernel, why):
     ],
 )
 def test_a_forced_method_runs_only_where_it_can(forced, cells, method):
-    class Override:
-        @hookimpl
-        def select_conv_method(self, problem):
-            return forced
-
-    selector = Selector("graviton2", plugins=[Override()])
-    assert answers(selector, "layer", [cells], "scalar")[0]["method"] == method
+    selector = Selector("graviton2", plugins=[plugin(select_conv_method=lambda problem: forced)])
+    assert answers(selector, "layer", [cells])[0]["method"] == method
 
 
 def forcing(kernel):
-    return type(
-        "Mine", (), {"select_cpu_gemm_kernel": staticmethod(hookimpl(lambda problem: kernel))}
-    )
+    return plugin(select_cpu_gemm_kernel=lambda problem: kernel)
 
 
 @pytest.mark.parametrize(

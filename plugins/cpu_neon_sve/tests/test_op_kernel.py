@@ -2,9 +2,9 @@
 
 import pytest
 
-import recorded
 from kernelpick import CpuOp, InputError, Selector, hookimpl
 from problems import random_rows
+from recorded import answers
 
 NEON, SVE = "cpu+neon", "cpu+fp16+sve"
 SVE2, SME2 = f"{SVE}+sve2", f"{SVE}+sve2+sme+sme2"
@@ -20,7 +20,6 @@ def assembly(name):
     return f"{name}_depthfirst"
 
 
-@pytest.mark.parametrize("how", recorded.PATHS)
 @pytest.mark.parametrize(
     ("target", "op", "dtype", "options", "expected"),
     [
@@ -58,12 +57,11 @@ def assembly(name):
         (NEON, "depthwise_native", "f32", "weights=f32", "unknown"),
     ],
 )
-def test_op(how, target, op, dtype, options, expected):
+def test_op(target, op, dtype, options, expected):
     row = {"op": op, "dtype": dtype, "options": options}
-    assert recorded.answers(Selector(target), "cpu-op", [row], how) == [{"ukernel": expected}]
+    assert answers(Selector(target), "cpu-op", [row]) == [{"ukernel": expected}]
 
 
-@pytest.mark.parametrize("how", recorded.PATHS)
 @pytest.mark.parametrize(
     ("target", "dtype", "options", "expected"),
     [
@@ -90,9 +88,9 @@ def test_op(how, target, op, dtype, options, expected):
         (SVE, "f32", f"{pool('max', 3)};layout=nchw", "neon_fp32_nchw_pool3"),
     ],
 )
-def test_pooling(how, target, dtype, options, expected):
+def test_pooling(target, dtype, options, expected):
     row = {"op": "pool2d", "dtype": dtype, "options": options}
-    found = recorded.answers(Selector(target, "52.3.0"), "cpu-op", [row], how)
+    found = answers(Selector(target, "52.3.0"), "cpu-op", [row])
     assert found == [{"ukernel": expected}]
 
 
@@ -144,8 +142,7 @@ def test_the_evaluators_agree(kind, disabled, monkeypatch):
     monkeypatch.setenv("KERNELPICK_DISABLE", disabled)
     selector, rows = Selector(f"{SME2}+dot"), random_rows(kind, 300)
     assert bool(selector.registry.missing_plugin(selector.target)) == bool(disabled)
-    scalar, *others = (recorded.answers(selector, kind, rows, how) for how in recorded.PATHS)
-    assert others == [scalar, scalar]
+    answers(selector, kind, rows)  # It asserts that the evaluators agree.
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,13 @@ import itertools
 
 import pytest
 
+from conv_cases import spelt_out
 from kernelpick import UNKNOWN, CpuGemm, Layer, NotKnownError, Selector
 from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.releases import TIMELINE
 from kernelpick.sweep import Problems, generate
 from kernelpick_cpu_neon_sve.recordings import RECORDED
-from recorded import answers, rows
+from recorded import answers_by, rows
 
 V1, SME = "neoverse-v1", "neoverse-v2+sme"
 PLAIN = "CpuGemmMatrixMultiplyKernel"
@@ -18,9 +19,7 @@ FC = {"op": "fc", "m": 64, "n": 64, "k": 64}
 
 
 def conv(size, kernel, channels, pad=0, **more):
-    pads = dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), pad)
-    shape = {"in_h": size, "in_w": size, "kernel_h": kernel, "kernel_w": kernel}
-    return {"op": "conv", **shape, "in_c": channels[0], "out_c": channels[1], **pads, **more}
+    return spelt_out(op="conv", size=size, kernel=kernel, channels=channels, pad=pad, **more)
 
 
 def fc(n, k, **more):
@@ -58,7 +57,7 @@ LAYERS = {
 @pytest.mark.parametrize(("target", "cells", "expected"), LAYERS.values(), ids=LAYERS)
 def test_a_layer_through_the_releases(target, cells, expected):
     for (release, start), how in itertools.product(expected.items(), ("arrays", "traced")):
-        (found,) = answers(Selector(target, release), "layer", [cells], how)
+        (found,) = answers_by(how, Selector(target, release), "layer", [cells])
         assert f"{found['method']} {found['cl_kernel']}".startswith(start), release
 
 

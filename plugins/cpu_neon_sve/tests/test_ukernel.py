@@ -2,11 +2,11 @@
 
 import pytest
 
-import recorded
 from kernelpick import CpuOp, Selector, Target
 from kernelpick.rules.table import Use
 from kernelpick.rules.walk import paths
 from kernelpick_cpu_neon_sve.ukernel import RULES
+from recorded import answers
 
 NEON, SVE = "cpu+neon", "cpu+fp16+sve"
 SVE2, SME2 = f"{SVE}+sve2", f"{SVE}+sve2+sme+sme2"
@@ -14,15 +14,12 @@ QU8, QS8 = "qasymm8", "qasymm8_signed"
 FIXED = "fixedpoint=1;sme2_impl=1"
 POOL = "layout=nchw;pool_h=3;pool_w=3"
 
-every_path = pytest.mark.parametrize("how", recorded.PATHS)
 
-
-def ukernel(how, target, op, dtype, options, release=None):
+def ukernel(target, op, dtype, options, release=None):
     row = {"op": op, "dtype": dtype, "options": options}
-    return recorded.answers(Selector(target, release), "ukernel", [row], how)[0]["ukernel"]
+    return answers(Selector(target, release), "ukernel", [row])[0]["ukernel"]
 
 
-@every_path
 @pytest.mark.parametrize(
     ("target", "op", "dtype", "options", "expected"),
     [
@@ -60,11 +57,10 @@ def ukernel(how, target, op, dtype, options, release=None):
         (SVE, "softmax", "bf16", "without_bf16=1", "unsupported"),
     ],
 )
-def test_table(how, target, op, dtype, options, expected):
-    assert ukernel(how, target, op, dtype, options) == expected
+def test_table(target, op, dtype, options, expected):
+    assert ukernel(target, op, dtype, options) == expected
 
 
-@every_path
 @pytest.mark.parametrize(
     ("release", "target", "dtype", "options", "expected"),
     [
@@ -80,8 +76,8 @@ def test_table(how, target, op, dtype, options, expected):
         ("24.09", SME2, QS8, FIXED, "sme2_qs8_add_fixedpoint"),
     ],
 )
-def test_history_of_add(how, release, target, dtype, options, expected):
-    assert ukernel(how, target, "add", dtype, options, release) == expected
+def test_history_of_add(release, target, dtype, options, expected):
+    assert ukernel(target, "add", dtype, options, release) == expected
 
 
 @pytest.mark.parametrize(
@@ -98,7 +94,6 @@ def test_every_kernel_states_its_needs():
     assert {end.answer for end in ends if isinstance(end, Use)} == {*RULES.needs, "unsupported"}
 
 
-@every_path
 @pytest.mark.parametrize(
     ("release", "kernel", "model", "expected"),
     [
@@ -111,7 +106,7 @@ def test_every_kernel_states_its_needs():
         ("ukernel-tables", "neon_fp32_add", "v1", "1"),
     ],
 )
-def test_add_workload_on_a_neoverse_n1(how, release, kernel, model, expected):
+def test_add_workload_on_a_neoverse_n1(release, kernel, model, expected):
     selector = Selector(Target("server", "cpu", features={"neon"}, cpu_model="n1"), release)
     row = {"ukernel": kernel, "model": model}
-    assert recorded.answers(selector, "add-mws", [row], how) == [{"mws": expected}]
+    assert answers(selector, "add-mws", [row]) == [{"mws": expected}]

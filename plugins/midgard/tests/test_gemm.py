@@ -5,8 +5,6 @@ import pytest
 from kernelpick import Selector
 from recorded import answers
 
-pytestmark = pytest.mark.parametrize("how", ["scalar", "arrays"])
-
 # id: release, dtype, m, rhs_constant, kernel
 KERNELS = {
     "one-row": ("52.3.0", "f32", 1, 1, "native"),
@@ -37,15 +35,15 @@ BLOCKS = {
 
 
 @pytest.mark.parametrize("case", KERNELS.values(), ids=KERNELS)
-def test_kernel_type(case, how):
+def test_kernel_type(case):
     release, dtype, m, rhs_constant, expected = case
     problem = {"dtype": dtype, "m": m, "n": 64, "k": 64, "rhs_constant": rhs_constant}
-    assert answers(Selector("mali-t800", release), "gemm", [problem], how) == [{"kernel": expected}]
+    assert answers(Selector("mali-t800", release), "gemm", [problem]) == [{"kernel": expected}]
 
 
 @pytest.mark.parametrize("case", BLOCKS.values(), ids=BLOCKS)
-def test_block_sizes(case, how):
+def test_block_sizes(case):
     release, kernel, dtype, m, n, expected = case
     problem = {"kernel": kernel, "dtype": dtype, "m": m, "n": n, "k": 64}
-    (found,) = answers(Selector("mali-t800", release), "gemm-config", [problem], how)
+    (found,) = answers(Selector("mali-t800", release), "gemm-config", [problem])
     assert " ".join(found[size] for size in ("m0", "n0", "k0", "v0", "h0")).strip() == expected

@@ -1,21 +1,18 @@
 """What PyTorch's wheels ran, and what oneDNN did with the calls that reached it."""
 
-import csv
-import io
-
 import pytest
 
 import origins
 import recorded
-from command import run
+from command import rows_of, run
+from csv_files import csv_text
 from kernelpick import Selector
 from kernelpick.questions.kinds import KINDS
+from recorded import answers_by
 
 BACKEND = KINDS["backend"]
 ANSWER = tuple(BACKEND.outputs)
 ROWS = "pytorch/backend"
-# The line of each recorded row that we answer differently, and the cause.
-KNOWN_MISSES = {}
 
 
 def inputs_of(row):
@@ -33,20 +30,15 @@ def rows_for(via, target):
 @pytest.mark.slow
 def test_batch_backend_gives_each_recorded_answer():
     rows = recorded.rows(ROWS)
-    questions = io.StringIO()
-    writer = csv.DictWriter(questions, ["via", "target", *inputs_of(rows[0])], None, "ignore")
-    writer.writeheader()
-    writer.writerows(rows)
-    result = run("batch", "backend", "-", stdin=questions.getvalue())
-    assert result.exit_code == 0
-    ours = csv.DictReader(io.StringIO(result.stdout))
+    questions = csv_text(rows, ["via", "target", *inputs_of(rows[0])])
+    ours = rows_of(run("batch", "backend", "-", stdin=questions))
     misses = {
         line: (row, answer_of(our))
         for line, (row, our) in enumerate(zip(rows, ours, strict=True), 2)
         if answer_of(row) != answer_of(our)
     }
     assert len(rows) == 26172
-    assert misses.keys() == KNOWN_MISSES.keys(), list(misses.items())[:5]
+    assert not misses, list(misses.items())[:5]
 
 
 @pytest.mark.slow
@@ -86,6 +78,6 @@ def test_onednn_alone_answers_as_it_did_under_pytorch(wheel, via, target):
         if row["op"] in ("conv", "depthwise") and row["backend"] in ("acl", "onednn")
     ]
     selector = Selector(target, via=via, strict=True)
-    ours = recorded.answers(selector, "backend", list(map(inputs_of, rows)), "arrays")
+    ours = answers_by("arrays", selector, "backend", list(map(inputs_of, rows)))
     assert len(rows) > 100
     assert list(map(answer_of, ours)) == list(map(answer_of, rows))

@@ -3,33 +3,22 @@
 The expected routes follow oneDNN's source.
 """
 
-import csv
-import io
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
 
-from command import run
+from command import csv_rows, run
+from conv_cases import spelt_out
 from kernelpick import Layer, Selector, hookimpl
 from kernelpick.explain import explain
 from kernelpick.rules.expr import subexpressions
 from kernelpick.rules.walk import expressions_in
+from processes import python
 
 
 def conv(side=56, in_c=64, out_c=64, size=3, pad=1, stride=1, **others):
-    fields = {
-        "op": "conv",
-        "threads": 4,
-        "in_c": in_c,
-        "out_c": out_c,
-        **dict.fromkeys(("in_h", "in_w"), side),
-        **dict.fromkeys(("kernel_h", "kernel_w"), size),
-        **dict.fromkeys(("stride_h", "stride_w"), stride),
-        **dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), pad),
-    }
-    return Layer(**fields | others)
+    sizes = spelt_out(size=side, channels=(in_c, out_c), kernel=size, stride=stride, pad=pad)
+    return Layer(**{"op": "conv", "threads": 4} | sizes | others)
 
 
 def product(op="fc", m=128, n=768, k=768, **others):
@@ -214,8 +203,8 @@ def test_each_rule_is_listed_once():
 
 def test_resnet50_has_the_routes_of_a_real_log():
     """The counts are of PyTorch 2.14.1's own log, in channels_last on an emulated Neoverse V1."""
-    options = "--target graviton3 --threads 4 --layout nhwc --via pytorch-2.14.1 --format csv"
-    rows = csv.DictReader(io.StringIO(run("plan", "resnet50", *options.split()).stdout))
+    options = "--target graviton3 --threads 4 --layout nhwc --via pytorch-2.14.1"
+    rows = csv_rows("plan", "resnet50", *options.split())
     routes = Counter((r["implementation"], r["cl_kernel"]) for r in rows if r["op"] == "Conv")
     assert routes == {
         ("jit_1x1:sve_256", ""): 33,
@@ -240,5 +229,4 @@ def test_no_table_is_built_until_a_framework_is_asked():
         "kernelpick.Selector('graviton3', via='pytorch')\n"
         "print(*sorted(name for name in sys.modules if name.startswith('kernelpick_pytorch.')))"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.split() == ["kernelpick_pytorch.versions"]
+    assert python("-c", script).split() == ["kernelpick_pytorch.versions"]

@@ -109,28 +109,24 @@ CHANGES = [
     ("g720", "f32", RHS, (65, 64, 8), {"24.12": "2 2 4 1 8 01010", "25.01": "4 4 1 1 4 01001"}),
 ]
 
-either_path = pytest.mark.parametrize("how", ["scalar", "arrays"])
 
-
-def configs(release, gpu, dtype, kernel, shapes, how):
+def configs(release, gpu, dtype, kernel, shapes):
     problems = [dict(zip("mnk", s, strict=True), dtype=dtype, kernel=kernel) for s in shapes]
-    rows = answers(Selector(gpu, release), "gemm-config", problems, how)
+    rows = answers(Selector(gpu, release), "gemm-config", problems)
     cells = [list(row.values()) for row in rows]
     return [" ".join([*row[:5], "".join(row[5:])]).strip() for row in cells]
 
 
-@either_path
 @pytest.mark.parametrize("table", CASES, ids="-".join)
-def test_each_side_of_a_threshold(table, how):
+def test_each_side_of_a_threshold(table):
     shapes, expected = zip(*CASES[table], strict=True)
-    assert configs(*table, shapes, how) == list(expected)
+    assert configs(*table, shapes) == list(expected)
 
 
-@either_path
 @pytest.mark.parametrize("case", CHANGES, ids=lambda case: "-".join([*case[:3], *case[4]]))
-def test_each_side_of_a_release(case, how):
+def test_each_side_of_a_release(case):
     *table, shape, expected = case
-    assert {release: configs(release, *table, [shape], how)[0] for release in expected} == expected
+    assert {release: configs(release, *table, [shape])[0] for release in expected} == expected
 
 
 @pytest.mark.parametrize("release", ["20.05", "21.02", "22.11", TODAY])

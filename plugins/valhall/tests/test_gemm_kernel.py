@@ -7,7 +7,6 @@ from recorded import answers
 
 BOTH, RHS, MMUL = "reshaped", "reshaped_only_rhs", "reshaped_only_rhs_mmul"
 TODAY = "52.3.0"
-either_path = pytest.mark.parametrize("how", ["scalar", "arrays"])
 
 # Release, GPU, dtype, (m, n, k) at a threshold, the size to raise by one, the kernel on each side.
 THRESHOLDS = [
@@ -47,28 +46,25 @@ CHANGES = [
 ]
 
 
-def kernels(gpu, release, problems, how):
-    return [row["kernel"] for row in answers(Selector(gpu, release), "gemm", problems, how)]
+def kernels(gpu, release, problems):
+    return [row["kernel"] for row in answers(Selector(gpu, release), "gemm", problems)]
 
 
-@either_path
 @pytest.mark.parametrize("case", THRESHOLDS, ids=lambda case: "-".join(map(str, case[:5])))
-def test_each_side_of_a_threshold(case, how):
+def test_each_side_of_a_threshold(case):
     release, gpu, dtype, shape, size, *expected = case
     below = dict(zip("mnk", shape, strict=True), dtype=dtype)
-    assert kernels(gpu, release, [below, {**below, size: below[size] + 1}], how) == expected
+    assert kernels(gpu, release, [below, {**below, size: below[size] + 1}]) == expected
 
 
-@either_path
 @pytest.mark.parametrize("case", CHANGES, ids=lambda case: "-".join(map(str, case[:5])))
-def test_each_side_of_a_release(case, how):
+def test_each_side_of_a_release(case):
     gpu, dtype, constant, before, after, old, new = case
     problem = {"m": 196, "n": 1024, "k": 1024, "dtype": dtype, "rhs_constant": constant}
-    assert kernels(gpu, before, [problem], how) == [old]
-    assert kernels(gpu, after, [problem], how) == [new]
+    assert kernels(gpu, before, [problem]) == [old]
+    assert kernels(gpu, after, [problem]) == [new]
 
 
-@either_path
 @pytest.mark.parametrize(
     ("gpu", "dtype", "constant", "expected"),
     [
@@ -81,6 +77,6 @@ def test_each_side_of_a_release(case, how):
         ("g710", "bf16", 0, "unsupported"),
     ],
 )
-def test_what_no_threshold_decides(gpu, dtype, constant, expected, how):
+def test_what_no_threshold_decides(gpu, dtype, constant, expected):
     problem = {"m": 196, "n": 1024, "k": 1024, "dtype": dtype, "rhs_constant": constant}
-    assert kernels(gpu, TODAY, [problem], how) == [expected]
+    assert kernels(gpu, TODAY, [problem]) == [expected]

@@ -6,7 +6,6 @@ from kernelpick import Matmul, Selector
 from recorded import answers
 
 TODAY = "52.3.0"
-either_path = pytest.mark.parametrize("how", ["scalar", "arrays"])
 
 # Release, GPU, dtype, k, whether an activation is fused, the variant.
 VARIANTS = [
@@ -61,21 +60,19 @@ def case_id(case):
     return "-".join(map(str, case[:-1]))
 
 
-@either_path
 @pytest.mark.parametrize("case", VARIANTS, ids=case_id)
-def test_variant(case, how):
+def test_variant(case):
     release, gpu, dtype, k, activation, expected = case
     problem = {"m": 64, "n": 64, "k": k, "dtype": dtype, "activation": activation}
-    assert answers(Selector(gpu, release), "matmul", [problem], how) == [{"variant": expected}]
+    assert answers(Selector(gpu, release), "matmul", [problem]) == [{"variant": expected}]
 
 
-@either_path
 @pytest.mark.parametrize("case", BLOCKS, ids=case_id)
-def test_blocks(case, how):
+def test_blocks(case):
     release, gpu, dtype, shape, transposed, expected = case
     problem = dict(zip("mnkb", shape, strict=True), dtype=dtype)
     problem |= {f"adj_{side}": 1 for side in transposed.split()}
-    (found,) = answers(Selector(gpu, release), "matmul-config", [problem], how)
+    (found,) = answers(Selector(gpu, release), "matmul-config", [problem])
     assert " ".join(found.values()).strip() == expected
 
 

@@ -1,12 +1,12 @@
 """The reports, as a person meets them."""
 
 import functools
-from types import SimpleNamespace
 
 import pytest
 
 from command import run
-from kernelpick import Selector, hookimpl
+from conv_cases import spelt_out
+from kernelpick import Selector
 from kernelpick.diff import Side
 from kernelpick.diff.answered import answers_in
 from kernelpick.diff.criteria import DiffCriteria
@@ -17,6 +17,7 @@ from kernelpick.quantities import m
 from kernelpick.questions.problems import Layer
 from kernelpick.reports.html import diff_html, plan_html
 from kernelpick.rules import Rules, otherwise, rule, use
+from plugin_objects import plugin
 
 pytestmark = pytest.mark.slow
 
@@ -122,8 +123,8 @@ def test_the_policy_stops_any_other_script(visit):
 def test_names_show_as_text(visit, form):
     # A rule's name cannot hold a slash, but the path of two rules has one.
     inner = Rules(otherwise(use("native"), MARKUP, name=f"script>{IMG}"))
-    hook = hookimpl(lambda: Rules(rule("<", m > 0, inner, MARKUP)))
-    new = Selector("g76", plugins=[SimpleNamespace(select_gemm_kernel=hook)])
+    table = Rules(rule("<", m > 0, inner, MARKUP))
+    new = Selector("g76", plugins=[plugin(select_gemm_kernel=table)])
     gaps = (Node(MARKUP, MARKUP, gap=gap, note=MARKUP) for gap in Gap)
     model = Model(MARKUP, (fc(IMG, 64), fc(MARKUP, 32), fc("a\u202eb", 16), *gaps))
     plan, old = plan_model(model, new), Selector("g76")
@@ -148,9 +149,8 @@ def test_names_show_as_text(visit, form):
 
 
 def test_a_rejected_layer_comes_first_with_its_cause(visit, no_matplotlib):
-    sizes = {"in_h": 20, "in_w": 20, "in_c": 18264, "out_c": 53, "kernel_h": 3, "kernel_w": 3}
-    pads = dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), 1)
-    layer = Layer(op="conv", dtype="f16", fast_math=True, **sizes, **pads)
+    sizes = spelt_out(size=20, channels=(18264, 53), kernel=3, pad=1)
+    layer = Layer(op="conv", dtype="f16", fast_math=True, **sizes)
     page = visit(report(Model("net", (fc("fine", 8), Node("deep", "Conv", layer))), "g715"))
     alert = page.get_by_role("alert")
     assert "ACL cannot run 1 of the nodes" in alert.inner_text()

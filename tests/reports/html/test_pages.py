@@ -1,13 +1,12 @@
 """What the reports hold, with no browser."""
 
-from types import SimpleNamespace
-
 from command import run
-from kernelpick import Selector, hookimpl
+from kernelpick import Selector
 from kernelpick.lowering import plan_model
 from kernelpick.models.model import Model, Node
 from kernelpick.questions.problems import Layer
 from kernelpick.reports.html import plan_html, plan_page
+from plugin_objects import plugin
 
 LAYERS = "name,op,m,n,k\nfirst,fc,64,600,256\n"
 
@@ -46,8 +45,8 @@ def test_a_fallback_is_marked_and_names_the_package(no_matplotlib, monkeypatch):
 
 
 def test_a_plugin_that_fails_away_from_the_model_costs_only_its_map():
-    hook = hookimpl(lambda problem: "native" if 64 // (problem.m - 1) else None)
-    page = page_of([32], [SimpleNamespace(select_gemm_kernel=hook)])
+    mine = plugin(select_gemm_kernel=lambda problem: "native" if 64 // (problem.m - 1) else None)
+    page = page_of([32], [mine])
     assert "No gemm map for mali-g76" in page
     assert ">1 override<" in page
 

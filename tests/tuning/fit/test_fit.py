@@ -1,6 +1,5 @@
 """``kernelpick fit`` on made-up timings whose best rules are known."""
 
-import csv
 import importlib.util
 import json
 import random
@@ -8,10 +7,11 @@ import random
 import pytest
 
 from command import run
+from csv_files import csv_text
 from kernelpick import Conv, Gemm, GemmConfig, Selector, TiledGemm
 from kernelpick.explain import unmet_needs
 from kernelpick.questions.kinds import KINDS
-from problems import random_rows
+from problems import random_problems
 
 pytestmark = pytest.mark.slow
 
@@ -19,20 +19,12 @@ ONLY_RHS = "reshaped_only_rhs"
 SIZES = (8, 12, 16, 24, 32, 256, 384, 512, 768, 1024)
 
 
-def write_rows(rows, file):
-    rows = list(rows)
-    writer = csv.DictWriter(file, rows[0], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-
-
 @pytest.fixture
 def fit(tmp_path):
     """Fits some rows, and gives the report and a selector that has the rules."""
 
     def fit(kind, rows, *options, target="mali-g76", form="json"):
-        with (tmp_path / "times.csv").open("w") as file:
-            write_rows(rows, file)
+        (tmp_path / "times.csv").write_text(csv_text(rows))
         output = tmp_path / "rules.json"
         options = ("-t", target, "-o", output, "--seeds", 1, "--format", form, *options)
         result = run("fit", kind, tmp_path / "times.csv", *options)
@@ -135,17 +127,8 @@ def test_an_answer_stays_where_it_runs_and_was_timed(fit):
 
 def test_block_sizes_are_scored_as_they_run(fit):
     """With n = 16, h0 = 8 runs as h0 = 4."""
-    rows = [
-        row
-        | {
-            "kernel": ONLY_RHS,
-            "m0": 2 if row["kernel"] == ONLY_RHS else 4,
-            "n0": 4,
-            "k0": 4,
-            "h0": 8,
-        }
-        for row in gemms(crossing)
-    ]
+    blocks = {"kernel": ONLY_RHS, "n0": 4, "k0": 4, "h0": 8}
+    rows = [row | blocks | {"m0": 2 if row["kernel"] == ONLY_RHS else 4} for row in gemms(crossing)]
     report, selector = fit("gemm-config", rows, "--set", "rhs_transpose=1")
     assert (report["fitted"]["total"], report["fitted"]["untimed"]) == (1, 0)
     decision = selector.configure_reshaped(TiledGemm(kernel=ONLY_RHS, m=300, n=16, k=64))
@@ -183,7 +166,7 @@ def test_every_kind(fit, name):
     kind = KINDS[name]
     target = "neoverse-v1" if kind.device == "cpu" else "mali-g77"
     stock = Selector(target)
-    problems = [kind.read_problem(row) for row in random_rows(name, 60)]
+    problems = random_problems(name, 60)
     answers = {problem: stock.select(kind, problem).answer for problem in problems}
     answers = {p: a for p, a in answers.items() if a not in ("unsupported", "unknown")}
     answers = {p: a for p, a in answers.items() if not unmet_needs(stock, kind, p, a)}
@@ -211,8 +194,7 @@ def test_every_kind(fit, name):
 )
 def test_bad_input_leaves_the_old_file(tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
-    with open("times.csv", "w") as file:
-        write_rows(gemms(crossing), file)
+    (tmp_path / "times.csv").write_text(csv_text(gemms(crossing)))
     (tmp_path / "rules.json").write_text("old")
     usual = {"-t": "g76", "-o": "rules.json"}
     others = [word for pair in usual.items() if pair[0] not in options for word in pair]

@@ -2,14 +2,13 @@
 
 import json
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import attrs
 import pytest
 
 from command import run
+from conv_cases import spelt_out
 from kernelpick import (
     Conv,
     Gemm,
@@ -23,22 +22,16 @@ from kernelpick import (
     hookimpl,
 )
 from kernelpick.explain import unmet_needs
-from kernelpick.questions.fields import Switch, Whole
+from kernelpick.questions.fields import Whole
 from kernelpick.questions.kinds import KINDS
+from origins import decisions
 from problems import random_rows
+from processes import python
 
 pytestmark = pytest.mark.slow
 
 VERSION_1 = Path(__file__).with_name("version-1.json")
-LAYER = {
-    "layout": "nchw",
-    "in_h": 56,
-    "in_w": 56,
-    "in_c": 64,
-    "out_c": 64,
-    "kernel_h": 3,
-    "kernel_w": 3,
-}
+LAYER = spelt_out(layout="nchw", size=56, channels=64, kernel=3)
 TINY = {"in_h": 10, "in_w": 10, "in_c": 100, "out_c": 100, "kernel_h": 1, "kernel_w": 1}
 LARGE, SMALL = "f32-nchw/large", "f32-nchw/small"
 
@@ -73,14 +66,12 @@ def selector():
 )
 def test_a_version_1_file_answers(selector, changes, rule):
     problem = conv(**changes)
-    decision = selector.select_conv_method(problem)
+    (decision,) = decisions(selector, "conv", [problem])
     if rule is None:
         assert decision == Selector("mali-g76").select_conv_method(problem)
     else:
         assert (decision.plugin, decision.rule) == ("version-1", rule)
         assert decision.answer == rule.rpartition("/")[2]
-    columns = selector.batch("conv", **{name: [v] for name, v in attrs.asdict(problem).items()})
-    assert (columns["method"][0], columns["rule"][0]) == (decision.answer, decision.rule)
 
 
 @hookimpl
@@ -114,7 +105,7 @@ def test_loading_needs_neither_numpy_nor_scikit_learn():
         f"print(Selector('g76', plugins=[sys.argv[1]]).select('conv', Conv(**{LAYER})).plugin)\n"
         "print({'numpy', 'sklearn'} & set(sys.modules))"
     )
-    output = subprocess.check_output([sys.executable, "-c", script, VERSION_1], text=True)
+    output = python("-c", script, VERSION_1)
     assert output == "version-1\nset()\n"
 
 
@@ -124,7 +115,6 @@ def always(folder, kind, target, answer, rows):
     for name, spec in KINDS[kind].inputs.items():
         values = sorted({row[name] for row in rows})
         measured[name] = [values[0], values[-1]] if isinstance(spec, Whole) else values
-        assert not isinstance(spec, Switch) or len(values) <= 2
     plain = answer if isinstance(answer, str) else attrs.asdict(answer)
     rules = [{"name": "all", "when": [], "use": [plain], "why": ""}]
     groups = [{"name": "all", "range": measured, "limits": [], "rules": rules}]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from conv_cases import spelt_out
 from kernelpick import Conv, Gemm, GemmConfig, InputError, TiledGemm
 from kernelpick.questions.kinds import KINDS
 from kernelpick.tuning.fit import timings as limits
@@ -105,18 +106,8 @@ def test_one_heading_feeds_several_columns(read):
     text = "size,in_channels,filters,kernel,pad,method,t\n9,3,8,3,1,gemm,2\n9,3,8,3,1,direct,1\n"
     columns = [("in_h,in_w", "size"), ("out_c", "filters"), ("time_us", "t")]
     timings = read(text + "7,3,8,1,0,gemm,1\n", "conv", columns=columns, settings=[("stride", "2")])
-    pads = dict.fromkeys(("pad_top", "pad_bottom", "pad_left", "pad_right"), 1)
-    sizes = {
-        "in_h": 9,
-        "in_w": 9,
-        "in_c": 3,
-        "out_c": 8,
-        "kernel_h": 3,
-        "kernel_w": 3,
-        "stride_h": 2,
-        "stride_w": 2,
-    }
-    assert timings.times[Conv(**sizes, **pads)] == {"gemm": 2, "direct": 1}
+    sizes = spelt_out(size=9, channels=(3, 8), kernel=3, stride=2, pad=1)
+    assert timings.times[Conv(**sizes)] == {"gemm": 2, "direct": 1}
     assert "From options: stride_h=2, stride_w=2." in timings.notes
 
 

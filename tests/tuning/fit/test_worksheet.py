@@ -1,11 +1,8 @@
 """``kernelpick worksheet``: a model's problems, and the answers that can run."""
 
-import csv
-import io
-
 import pytest
 
-from command import run
+from command import rows_of, run
 
 LAYERS = "op,m,n,k\nfc,64,64,64\nfc,64,64,64\nfc,64,64,63\n"
 
@@ -18,9 +15,7 @@ def model(tmp_path, monkeypatch):
 
 
 def sheet(*args):
-    result = run("worksheet", *args)
-    assert result.exit_code == 0, result.stderr
-    return list(csv.DictReader(io.StringIO(result.stdout)))
+    return rows_of(run("worksheet", *args))
 
 
 def test_each_distinct_problem_has_its_weight_and_todays_answer_first(model):

@@ -9,6 +9,7 @@ from kernelpick import Gemm, GemmConfig, Layer, Selector, TiledGemm
 from kernelpick.rules.expr import subexpressions
 from kernelpick.rules.walk import paths
 from mlgo_files import ladder, mlgo_text, one_test
+from origins import decisions
 
 ONLY_RHS = "gemm-config-reshaped-only-rhs"
 
@@ -24,12 +25,7 @@ def load(tmp_path):
 
 
 def decide(selector, kind, problem):
-    """The decision, which must be the same one at a time, traced and in a batch."""
-    decision = selector.select(kind, problem)
-    assert selector.trace(kind, problem).decision == decision
-    columns = selector.batch(kind, **{name: [value] for name, value in vars(problem).items()})
-    assert (columns["plugin"][0], columns["rule"][0]) == (decision.plugin, decision.rule)
-    return decision
+    return decisions(selector, kind, [problem])[0]
 
 
 @pytest.mark.parametrize(

@@ -15,21 +15,13 @@ from kernelpick.tuning.mlgo.exporting import export
 from kernelpick.tuning.mlgo.parsing import parse, read_trees
 from kernelpick.tuning.mlgo.trees import Branch, Subject
 from mlgo_files import ladder, mlgo_text
+from plugin_files import hook, write_plugin
 
 pytestmark = pytest.mark.slow
 
-PLUGIN = """
-from kernelpick import GemmConfig, hookimpl
-from kernelpick.gemm_blocks import *
-from kernelpick.quantities import *
-from kernelpick.rules import *
-
+CONDITIONS = """
 ONLY_RHS = (kernel == "reshaped_only_rhs") & is_f32
 RESHAPED = (kernel == "reshaped") & is_f32
-
-@hookimpl
-def {hook}():
-    return Rules(rule("mine", {when}, {then}))
 """
 RESHAPED, ONLY_RHS = 'use("reshaped")', 'use("reshaped_only_rhs")'
 PLAIN = 'blocks(2, 4, 8, h0=4, transpose="rhs")'
@@ -38,10 +30,9 @@ IMAGE = 'blocks(2, 4, 8, transpose="rhs", image=True)'
 
 def plugin(tmp_path, when, then):
     is_config = "blocks(" in then or "GemmConfig" in then
-    hook = "configure_reshaped" if is_config else "select_gemm_kernel"
-    path = tmp_path / "own.py"
-    path.write_text(PLUGIN.format(hook=hook, when=when, then=then))
-    return path
+    name = "configure_reshaped" if is_config else "select_gemm_kernel"
+    source = hook(f"{name}()", f"Rules(rule('mine', {when}, {then}))")
+    return write_plugin(tmp_path / "own.py", CONDITIONS, source)
 
 
 def shapes(count, trees=(), seed=0):
@@ -242,8 +233,7 @@ def test_leaves_that_hand_back_on_purpose_pass_the_check(tmp_path):
 
 
 def test_a_plain_function_is_refused(tmp_path):
-    path = tmp_path / "own.py"
-    path.write_text(PLUGIN.partition("def ")[0] + "def select_gemm_kernel(problem): return None")
+    path = write_plugin(tmp_path / "own.py", hook("select_gemm_kernel(problem)", "None"))
     result = run("export", "--plugin", path, "--target", "g76")
     assert (result.exit_code, result.stdout) == (2, "")
     assert "plugin own: a plain function cannot be inspected" in result.stderr
