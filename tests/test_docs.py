@@ -1,4 +1,6 @@
-"""The examples in the docs. Each page runs from top to bottom in an empty folder.
+"""The docs: their examples, their links, and what they must list.
+
+Each page runs from top to bottom in an empty folder.
 
 - A ``console`` block holds ``$ command`` lines and their output, stderr included. ``...`` stands
   for any text. A command must succeed unless ``$ echo $?`` follows it.
@@ -14,7 +16,13 @@ from pathlib import Path
 
 import pytest
 
+import kernelpick
+from command import run
 from doc_pages import BLOCK, ROOT, run_console
+from kernelpick import hookspecs
+from kernelpick.check import Check
+from kernelpick.cli import COMMANDS
+from kernelpick.registry import HOOKS
 
 pytestmark = pytest.mark.slow
 
@@ -82,3 +90,25 @@ def test_the_layout_has_the_import_layers_in_order():
     assert [re.findall(r"\w+", row) for row in rows] == [
         re.findall(r"\w+", layer) for layer in layers
     ]
+
+
+def test_the_docs_list_every_hook_and_public_name():
+    page = (ROOT / "docs/reference-python.md").read_text()
+    assert [name for name in (*HOOKS, *kernelpick.__all__) if f"`{name}`" not in page] == []
+
+
+def test_the_readme_shows_the_five_hooks_that_come_first():
+    specified = [name for name in vars(hookspecs) if name in HOOKS]
+    readme = (ROOT / "README.md").read_text()
+    assert re.findall(r"^\| `(\w+)` \|", readme, re.M) == specified[:5]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help_and_a_place_in_the_docs(command):
+    assert f"kernelpick {command}" in run(command, "--help").stdout
+    assert f"`{command}" in (ROOT / "docs/reference-commands.md").read_text()
+
+
+@pytest.mark.parametrize("check", Check)
+def test_the_docs_describe_every_check(check):
+    assert f"| `{check}` |" in (ROOT / "docs/add-a-target.md").read_text()

@@ -2,7 +2,6 @@
 
 import functools
 import shlex
-from pathlib import Path
 
 import attrs
 import pytest
@@ -17,8 +16,6 @@ from kernelpick.rules.table import Table
 from plugin_objects import plugin
 
 pytestmark = pytest.mark.slow
-
-PAGE = Path(__file__).parents[2] / "docs/add-a-target.md"
 
 
 def test_there_are_no_findings_and_the_examples_are_real():
@@ -96,8 +93,3 @@ def test_the_dead_f16_mmul_rules_and_the_forced_images_are_found(monkeypatch):
     rejected = {each.rule: each.message for each in found if each.check == Check.CANNOT_RUN}
     assert {"only-rhs/g78-f32/large", "only-rhs/g715-mmul", "reshaped/g78-f16/tiny"} < {*rejected}
     assert all("than an image" in message for message in rejected.values())
-
-
-@pytest.mark.parametrize("check", Check)
-def test_the_page_describes_every_check(check):
-    assert f"| `{check}` |" in PAGE.read_text()

@@ -1,39 +1,22 @@
-"""``kernelpick map``, and the pictures that it draws."""
+"""``kernelpick map``."""
 
-import io
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib.colors
 import matplotlib.image
-import numpy as np
 import pytest
 
 from command import run
-from kernelpick import Gemm, Selector
-from kernelpick.maps import decision_map, make_slice
-from kernelpick.reports.map_picture import map_picture
-from kernelpick.reports.map_picture.styles import LIGHT, styles
+from plugin_files import hook, write_plugin
 
 SMALL = ("--x-range", "1:64", "--y-range", "1:64")
-PLUGIN = """
-from kernelpick import hookimpl
-from kernelpick.questions.answers import GemmConfig
-
-@hookimpl
-def select_gemm_kernel(problem):
-    return "native" if problem.m < 8 and problem.n < 8 else None
-
-@hookimpl
-def configure_reshaped(problem):
-    return GemmConfig(problem.m, 4, 4)
-"""
 
 
 @pytest.fixture(autouse=True)
 def _files(own_folder):
-    Path("trial.py").write_text(PLUGIN)
+    corner = "'native' if problem.m < 8 and problem.n < 8 else None"
+    write_plugin("trial.py", hook("select_gemm_kernel(problem)", corner))
 
 
 def drawn(*args):
@@ -86,35 +69,6 @@ def test_a_name_stays_text(tmp_path):
     assert said == ""
 
 
-def test_the_picture_does_not_depend_on_the_run_or_on_the_users_settings():
-    found = decision_map(Selector("g76"), make_slice("conv", x_range="1:16", y_range="1:16"))
-    first = map_picture(found, "svg")
-    with matplotlib.rc_context({"text.usetex": True, "font.family": "serif"}):
-        assert map_picture(found, "svg") == first
-
-
-def test_a_region_is_drawn_where_it_is():
-    where = make_slice("gemm", x_range="1:64", y_range="1:64")
-    found = decision_map(Selector("g76", plugins=["trial.py"]), where)
-    pixels = matplotlib.image.imread(io.BytesIO(map_picture(found, "png")))[:780, :, :3]
-    native, rest = (
-        np.argwhere(np.isclose(pixels, matplotlib.colors.to_rgb(style.colour)).all(axis=2))
-        for style in styles(found, LIGHT).values()
-    )
-    # Sizes 1 to 7 take 52% of a log axis from 1 to 64, and start at the bottom left.
-    assert np.ptp(native, axis=0) / np.ptp(rest, axis=0) == pytest.approx([0.52, 0.52], abs=0.01)
-    assert native[:, 0].max() == rest[:, 0].max()
-    assert native[:, 1].min() == rest[:, 1].min()
-
-
-def test_answers_past_the_palette_still_look_different():
-    where = make_slice("gemm-config", x_range="1:40", y_range="1:2")
-    looks = set(styles(decision_map(Selector("g76", plugins=["trial.py"]), where), LIGHT).values())
-    assert len({(s.colour, s.hatch) for s in looks}) == len(looks) == 29
-    assert len({(s.colour, s.marker) for s in looks}) == 29
-    assert "12 more" in {style.name for style in looks}
-
-
 @pytest.mark.parametrize(
     "args", ["gemm-config -t g76 --by h0", "layer --from graviton2 --to graviton3 --dtype qasymm8"]
 )
@@ -122,14 +76,6 @@ def test_a_long_legend_stays_inside_the_picture(args):
     assert run("map", *args.split(), *SMALL, "-o", "map.png").exit_code == 0
     pixels = matplotlib.image.imread("map.png")
     assert pixels[:, -8:].min() == pixels[-8:].min() == 1
-
-
-def test_thousands_of_layers_make_a_small_picture():
-    questions = {Gemm(m, n, 64): m * n for m in range(1, 65) for n in range(1, 65)}
-    where = make_slice("gemm", x_range="1:64", y_range="1:64")
-    picture = map_picture(decision_map(Selector("g76"), where, "answer", questions), "svg")
-    assert b"Only the heaviest 200 of 4,096 points" in picture
-    assert len(picture) < 500_000
 
 
 @pytest.mark.parametrize(

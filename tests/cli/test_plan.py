@@ -10,6 +10,7 @@ import pytest
 
 import recorded
 from command import csv_rows, run
+from kernelpick.registry import Registry
 from kernelpick.targets import catalogue
 from onnx_files import LIGHT
 from plugin_files import EXPERIMENT
@@ -223,3 +224,14 @@ def test_an_unknown_device_is_taken_as_acl_takes_it():
     result = run("plan", "resnet50", "--device", "Mali-G925 r0p0")
     assert result.stdout.startswith("resnet50 on mali-5thgen")
     assert "does not recognise" in result.stderr
+
+
+@pytest.mark.slow
+def test_a_plan_for_all_targets(tmp_path):
+    path = layers_file(tmp_path, ("tiny", "fc", "f32", 1, 8, 8))
+    found = planned(path, "-t", "ALL,graviton3+nosve")
+    assert [row["target"] for row in found] == [*Registry().targets(), "neoverse-v1+nosve"]
+    result = run("plan", path, "-t", "all", "--release", "20.05")
+    assert result.exit_code == 0
+    assert ("mali-g71" in result.stdout, "mali-g715" in result.stdout) == (True, False)
+    assert "mali-g715" in result.stderr

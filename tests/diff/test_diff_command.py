@@ -272,3 +272,11 @@ def test_a_sweep_of_whole_ops_credits_the_override():
     own = plugin("select_cpu_ukernel", "Rules(rule('mine', is_f32, use('my_kernel')))")
     found = diff_rows("--kind", "cpu-op", "--dtype", "f32", "--target", "graviton2", *own)
     assert ("my_kernel", "rules") in {(row["new_answer"], row["new_plugin"]) for row in found}
+
+
+def test_all_that_enters_one_refusal_is_one_region():
+    refusal = "Rules(rule('deep', k > 300, refuse('too deep')))"
+    write_plugin("limit.py", hook("select_gemm_kernel()", refusal))
+    args = "-t", "g76", "--kind", "gemm", "--dtype", "f32", "--plugin", "limit.py"
+    (region,) = diff_rows(*args)
+    assert "k=301" in " ".join(region.values())

@@ -273,14 +273,6 @@ def test_a_target_that_only_one_saved_plan_has_is_an_error(files):
     assert run("diff", *files, "-t", "g76").exit_code == 0
 
 
-def test_all_that_enters_one_refusal_is_one_region():
-    refusal = "Rules(rule('deep', k > 300, refuse('too deep')))"
-    write_plugin("limit.py", hook("select_gemm_kernel()", refusal))
-    args = "-t", "g76", "--kind", "gemm", "--dtype", "f32", "--plugin", "limit.py"
-    (region,) = diff_rows(*args)
-    assert "k=301" in " ".join(region.values())
-
-
 GROUPED_LOG = (
     "onednn_verbose,v1,primitive,exec,cpu,convolution,{},forward_inference,"
     "src:f32::blocked:acdb::f0 wei:f32::blocked:abcde::f0 dst:f32::blocked:acdb::f0,,"

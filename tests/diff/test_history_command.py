@@ -1,6 +1,7 @@
 """``kernelpick history``."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -74,3 +75,40 @@ def test_an_unknown_step_does_not_split_a_span():
     layer = "-t g76 --op matmul --m 64 --n 64 --k 64"
     result = run("history", "layer", *layer.split())
     assert "23.05 to 23.08" in result.stdout
+
+
+@pytest.fixture
+def tables(own_folder):
+    Path("wide.csv").write_text("name,op,m,n,k\nWide,fc,784,128,1152\n")
+    Path("twice.csv").write_text("name,op,m,n,k\nx,fc,1,1,1\nx,fc,2,2,2\n")
+
+
+@pytest.mark.parametrize(
+    "args", ["wide.csv --node Wide -t g71", "-t g71 --node=Wide wide.csv", "- --node Wide -t g71"]
+)
+def test_the_history_of_a_node(tables, args):
+    stdin = Path("wide.csv").read_text()
+    layer = "--op", "fc", "--m", 784, "--n", 128, "--k", 1152, "--threads", 2
+    expected = csv_rows("history", "layer", "-t", "g71", *layer)
+    assert any(row["changed"] == "1" for row in expected)
+    assert csv_rows("history", *args.split(), "--threads", 2, stdin=stdin) == expected
+    half = csv_rows("history", *args.split(), "--dtype", "f16", stdin=stdin)
+    assert half == csv_rows("history", "layer", "-t", "g71", *layer, "--dtype", "f16") != expected
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ("resnet50 -t g76", "--node"),
+        ("resnet50 -t g76 --node n1488", "Did you mean n148?"),
+        ("resnet50 -t g76 --node n1", "'not planned' in every release"),
+        ("resnet50 -t g76 --node n2", "'n2' is not planned on mali-g76"),
+        ("resnet50 -t graviton3 --via pytorch --threads 4 --node n2", "not planned via pytorch"),
+        ("twice.csv -t g76 --node x", "2 nodes named 'x'"),
+        ("wide.csv -t g76 --node Wide -o wide.csv", "is also an input"),
+    ],
+)
+def test_a_node_that_has_no_history(tables, args, message):
+    result = run("history", *args.split())
+    assert message in result.stderr
+    assert (result.exit_code, result.stdout) == (2, "")

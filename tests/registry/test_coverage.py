@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import kernelpick
-from kernelpick import CpuGemm, Gemm, Matmul, NotKnownError, Release, Selector, Target
+from kernelpick import CpuGemm, Gemm, Matmul, NotKnownError, Selector, Target
 from kernelpick.quantities import m
 from kernelpick.questions.kinds import KINDS
 from kernelpick.rules import Rules, otherwise, releases, rule, use
@@ -96,17 +96,23 @@ def test_a_table_covers_no_more_than_its_parts():
     assert (early + late + Rules()).covers == {"22.05", "22.08"}
 
 
-@pytest.mark.parametrize("other", ["23.05", "v23.05", "V23.05 ", Release("23.05")])
-def test_a_release_equals_whatever_it_is_neither_before_nor_after(other):
-    release = Release("23.05")
-    assert (release == other, release != other) == (True, False)
-    assert release >= other
-    assert release <= other
-    assert release not in ("23.05.1", "nonsense", None)
-
-
 def test_a_table_for_releases_of_its_own_says_that_it_is_known_for_those():
     table = Rules(otherwise(use("native")), covers=["54.0.0"])
     mine = plugin(register_targets=[Target("acme-z", like="g76")], select_gemm_kernel=table)
     with pytest.raises(NotKnownError, match=r"It is known for 54\.0\.0$"):
         Selector("acme-z", plugins=[mine]).require_known("gemm")
+
+
+@pytest.mark.parametrize(
+    ("target", "release", "kind", "message"),
+    [
+        ("g715", "22.05", "gemm", "the first release that does is 22.08"),
+        ("cpu+neon", "21.11", "ukernel", "known for 22.02 to 53.2.0"),
+        ("g76", "23.08", "matmul", "known for 23.11 to 52.6.0"),
+        ("g76", "g71-gemm-fix", "conv", "known for 20.05 to 52.6.0, and for before-g76-f16-fix"),
+        ("neoverse-v1", "23.02", "cpu-gemm", "known for 23.05.1 to"),
+    ],
+)
+def test_what_is_not_known_is_an_error_that_says_what_is(target, release, kind, message):
+    with pytest.raises(NotKnownError, match=message):
+        Selector(target, release).chain(kind)

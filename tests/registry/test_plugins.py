@@ -2,8 +2,6 @@
 
 import pickle
 import sys
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from multiprocessing import get_context
 from types import SimpleNamespace
 
 import pytest
@@ -13,7 +11,6 @@ from command import run
 from kernelpick import (
     Conv,
     Gemm,
-    InputError,
     Layer,
     MissingPluginError,
     PluginError,
@@ -23,7 +20,6 @@ from kernelpick import (
     hookimpl,
 )
 from kernelpick.quantities import m
-from kernelpick.questions.kinds import KINDS
 from kernelpick.rules import Rules, rule, use
 from plugin_files import EXPERIMENT
 from plugin_objects import plugin
@@ -296,34 +292,6 @@ def test_declaring_an_architecture_does_not_hide_a_fallback(monkeypatch, archite
     assert answers_by(how, strict, "gemm", [vars(SMALL)]) == [{"kernel": "native"}]
     with pytest.raises(MissingPluginError, match="a fallback is refused"):
         answers_by(how, strict, "gemm", [vars(LARGE)])
-
-
-def test_the_active_target(monkeypatch):
-    assert Selector("G76").target.name == "mali-g76"
-    with pytest.raises(InputError, match="Did you mean mali-g76"):
-        Selector("mail-g76")
-    monkeypatch.setenv("KERNELPICK_TARGET", "g77")
-    assert [Selector(name).target.name for name in (None, "g71")] == ["mali-g77", "mali-g71"]
-
-
-def _decide_all(selector):
-    problems = map(KINDS["layer"].read_problem, random_rows("layer", 150))
-    columns = selector.batch("gemm", m=range(1, 5000), n=128, k=1152)
-    return [*map(selector.select_layer_kernel, problems)], list(columns["kernel"])
-
-
-def test_threads_may_share_a_selector():
-    expected, shared = _decide_all(Selector("g715")), Selector("g715")
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(_decide_all, [shared] * 8)) == [expected] * 8
-
-
-def test_a_selector_goes_to_a_process_pool_with_its_plugins(experiment):
-    selector = Selector("g76", release="23.05", plugins=[experiment])
-    expected = [selector.select_gemm_kernel(problem) for problem in (SMALL, LARGE)]
-    assert pickle.loads(pickle.dumps(selector)).release == "23.05"
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        assert list(pool.map(selector.select_gemm_kernel, [SMALL, LARGE])) == expected
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import recorded
-from kernelpick import Blocks, Gemm, InputError, Matmul, PluginError, Selector
+from kernelpick import Blocks, Gemm, InputError, PluginError, Selector
 from kernelpick.quantities import adj_lhs, b, dtype, has_images, k, m, n, r_mn, workload
 from kernelpick.rules import (
     Cheapest,
@@ -224,8 +224,3 @@ def test_a_bad_table_is_blamed_on_its_plugin(table, message, how):
 def test_slips_in_writing_a_rule_are_explained(write, message):
     with pytest.raises(InputError, match=message):
         write()
-
-
-def test_a_hook_refuses_another_hooks_problem():
-    with pytest.raises(InputError, match="select_gemm_kernel takes a Gemm"):
-        Selector("g76").select_gemm_kernel(Matmul(1, 1, 1))

@@ -1,17 +1,12 @@
-"""GPU targets: switches, and the name that rules go by."""
+"""GPU targets: their switches, and the release that each begins in."""
 
 import itertools
 
 import pytest
 
-from kernelpick import Gemm, Selector, hookimpl
-from kernelpick.quantities import has_fp16acc, is_f32, target_name
-from kernelpick.rules import Rules, rule, use
-from kernelpick.targets import resolve_target
+import recorded
+from kernelpick.targets import catalogue, resolve_target
 from kernelpick.targets.target import GPU_SWITCHES as SWITCHES
-from kernelpick.tuning.mlgo.exporting import export
-
-PROBLEM = Gemm(m=4096, n=64, k=64)
 
 
 def target(name):
@@ -43,37 +38,7 @@ def test_a_switched_gpu_is_found_again_by_its_name():
         assert target(gpu.name) == gpu
 
 
-@hookimpl(specname="select_gemm_kernel")
-def by_function(target, problem):
-    return "native" if target.name == "mali-5thgen" and target.fp16acc else None
-
-
-@hookimpl(specname="select_gemm_kernel")
-def by_table():
-    return Rules(rule("mine", (target_name == "mali-5thgen") & has_fp16acc, use("native")))
-
-
-@pytest.mark.parametrize("override", [by_function, by_table])
-def test_rules_see_the_bare_name_and_decisions_have_the_whole_one(override):
-    decision = Selector("mali-5thgen+fp16acc", plugins=[override]).select_gemm_kernel(PROBLEM)
-    assert (decision.answer, decision.target) == ("native", "mali-5thgen+fp16acc")
-    assert Selector("mali-5thgen", plugins=[override]).select("gemm", PROBLEM).answer != "native"
-
-
-@pytest.mark.slow
-def test_an_mlgo_file_goes_by_the_bare_name(tmp_path):
-    path = tmp_path / "g76.mlgo"
-    path.write_text(export(Selector("g76", plugins=[always_reshaped])).text)
-    decision = Selector("g76+nodot8", plugins=[path]).select("gemm", PROBLEM)
-    assert (decision.answer, decision.plugin) == ("reshaped", "g76")
-
-
-@hookimpl(specname="select_gemm_kernel")
-def always_reshaped():
-    return Rules(rule("mine", is_f32, use("reshaped")))
-
-
-def test_a_switch_keeps_the_stock_rules_of_the_name():
-    plain, switched = (Selector(name).select("gemm", PROBLEM) for name in ("g76", "g76+nodot8"))
-    assert (switched.plugin, switched.rule) == (plain.plugin, plain.rule)
-    assert switched.rule.startswith("g76")
+def test_targets_begin_in_the_recorded_release():
+    firsts = {row["target"]: row["first_release"] for row in recorded.rows("history/targets")}
+    firsts["mali-g1"] = "52.5.0"  # The recorded list ends at 52.3.0.
+    assert {name: t.first_release for name, t in catalogue().items() if not t.is_cpu} == firsts

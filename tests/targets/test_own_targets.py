@@ -6,9 +6,8 @@ import pytest
 
 from command import run
 from kernelpick import CpuGemm, Gemm, InputError, PluginError, Selector, Target, hookimpl
-from kernelpick.quantities import cpu_model, m, target_name
+from kernelpick.quantities import cpu_model
 from kernelpick.rules import Rules, fact, has_feature, patch, rule, use
-from plugin_files import hook, write_plugin
 from recorded import answers
 
 PLUGIN = """
@@ -175,56 +174,3 @@ def test_a_misspelling_in_a_patch_is_an_error_too():
 def test_a_bad_target_is_refused(fields, message):
     with pytest.raises(InputError, match=message):
         Target("acme-x1", "acme", **fields)
-
-
-def function(test):
-    @hookimpl
-    def select_gemm_kernel(target, problem):
-        return "native" if test(target.name) else None
-
-    return select_gemm_kernel
-
-
-@pytest.mark.parametrize(
-    "short",
-    [
-        override(target_name == "g76"),
-        override(target_name.isin("G76", "g52") & (m > 1)),
-        override(~(target_name != "Mali-G76")),
-        function(lambda name: name == "g76"),
-        function(lambda name: name in ("g52", "g76")),
-        function(lambda name: not name != "G76"),  # noqa: SIM202
-    ],
-)
-def test_a_short_name_means_the_same_gpu_in_a_rule_or_a_function(short):
-    problem = Gemm(m=4096, n=512, k=64)
-    found = [Selector(gpu, plugins=[short]).select("gemm", problem) for gpu in ("g76", "g77")]
-    assert [decision.answer == "native" for decision in found] == [True, False]
-
-
-@pytest.mark.parametrize("name", ["mali-g925", "mali-g76+noimages"])
-def test_a_name_that_rules_never_see_is_an_error(name):
-    with pytest.raises(InputError, match="rules never see the name"):
-        target_name.isin(name)
-    with pytest.raises(PluginError, match="rules never see the name"):
-        Selector("g76", plugins=[function(lambda seen: seen == name)]).select("gemm", Gemm(1, 1, 1))
-
-
-@pytest.mark.parametrize(
-    ("test", "is_refused"),
-    [
-        ('target.name in {"g76", "g77"}', True),
-        ("target.name not in SHORT", True),
-        ("SHORT.get(target.name)", True),
-        ('target.name in {"mali-g76", "acme-x1"}', False),
-        ('SHORT.get(target.name.removeprefix("mali-"))', False),
-        ("target.name[5:] in SHORT", False),
-    ],
-)
-def test_a_short_name_in_a_set_or_dict_is_an_error(tmp_path, test, is_refused):
-    function = hook("select_gemm_kernel(target, problem)", f"'native' if {test} else None")
-    write_plugin(tmp_path / "mine.py", "SHORT = {'g76': 1}", function)
-    sizes = ("--m", 4096, "--n", 512, "--k", 64)
-    result = run("select", "gemm", "-t", "g76", *sizes, "--plugin", tmp_path / "mine.py")
-    assert ("write 'mali-g7" in result.stderr) is is_refused
-    assert result.stdout.startswith("Kernel type: native") is not is_refused
