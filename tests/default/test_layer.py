@@ -6,7 +6,7 @@ from conv_cases import conv
 from kernelpick import Blocks, GemmConfig, Selector
 from kernelpick.questions.kinds import KINDS
 from plugin_objects import plugin
-from problems import random_problems
+from problems import random_rows
 from recorded import answers
 
 LOWP = "gemmlowp_mm_reshaped_only_rhs_t_fused_output_stage_fixedpoint"
@@ -287,7 +287,8 @@ BY_DESIGN |= {"conv/changing-weights", "depthwise/changing-weights"}
 )
 def test_every_refusal_of_stock_choices_is_marked(target):
     chooser = selector(target)
-    traces = (chooser.trace("layer", layer) for layer in random_problems("layer", 150, seed=1))
+    rows = [*(cells for _, cells, _ in DEFECTS.values()), *random_rows("layer", 150, seed=1)]
+    traces = (traced(chooser, cells) for cells in rows)
     refused = (each for each in traces if each.decision.answer == "unsupported")
     unmeant = [each for each in refused if each.decision.rule not in BY_DESIGN]
     assert unmeant
