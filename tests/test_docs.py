@@ -24,8 +24,6 @@ from kernelpick.check import Check
 from kernelpick.cli import COMMANDS
 from kernelpick.registry import HOOKS
 
-pytestmark = pytest.mark.slow
-
 PATTERNS = ("*.md", "docs/*.md", "plugins/*/README.md", "tests/recorded/README.md")
 PAGES = [page for pattern in PATTERNS for page in sorted(ROOT.glob(pattern))]
 
@@ -34,6 +32,7 @@ def page_id(page):
     return str(page.relative_to(ROOT))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_examples_run_as_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

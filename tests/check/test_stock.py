@@ -1,6 +1,5 @@
 """Our own plugins: ACL's defects are found without their marks, and nothing else is."""
 
-import functools
 import shlex
 
 import attrs
@@ -9,11 +8,12 @@ import pytest
 import kernelpick_bifrost
 import kernelpick_valhall
 from command import run
-from kernelpick import UNSUPPORTED, Selector, TiledGemm
+from kernelpick import UNSUPPORTED, TiledGemm
 from kernelpick.check import Check, Level, check_plugins
 from kernelpick.explain.needs import unmet_needs
 from kernelpick.rules.table import Table
 from plugin_objects import plugin
+from stock_selectors import stock
 
 pytestmark = pytest.mark.slow
 
@@ -34,10 +34,9 @@ def assert_each_rejected_answer_has_an_example_that_cannot_run(report):
     assert {"conv/gemm/blocks/rejected/image-height", "fc/blocks/rejected/image-height"} <= {
         each.rule for each in rejected
     }
-    selectors = functools.cache(Selector)
     for finding in rejected:
         kind, target, release, problem, *_ = attrs.astuple(finding.example, recurse=False)
-        selector = selectors(target, release)
+        selector = stock(target, release)
         decision = selector.select(kind, problem)
         assert (decision.plugin, decision.rule) == (
             finding.plugin,

@@ -12,13 +12,12 @@ from kernelpick.rules.evaluate.traced import Scope
 from kernelpick.targets import catalogue
 from problems import random_rows
 from recorded import answers, rows
+from stock_selectors import stock
 
 NOW = "52.3.0"
 NCHW = {"layout": "nchw"}
 FAST = {"fast_math": 1}
 AFTER = {"pad_bottom": 1, "pad_right": 1}
-
-selector = functools.cache(Selector)
 
 
 def same(dtype, kernel, **given):
@@ -148,12 +147,12 @@ CAN_RUN = {
 
 
 def method(target, cells, release=NOW):
-    return answers(selector(target, release), "conv", [cells])[0]["method"]
+    return answers(stock(target, release), "conv", [cells])[0]["method"]
 
 
 def missed(target, wanted, cells, release=NOW):
     """The first need of a method that the problem misses."""
-    trace = selector(target, release).trace("conv", Conv(**cells))
+    trace = stock(target, release).trace("conv", Conv(**cells))
     scope, needs = Scope(trace.chain, trace.source, trace.problem), RULES.needs[wanted]
     parts = needs.args if needs.op == "and" else (needs,)
     return next((part.about for part in parts if not scope.value(part)), None)
@@ -201,7 +200,7 @@ def test_an_image_that_is_too_large_rules_out_winograd():
 def test_a_choice_is_marked_as_rejected_just_when_it_cannot_run(target, release):
     special = [ALEXNET | {"dilation_h": 2}, conv("f32", kernel=1, pad_top=1)]
     for cells in special + random_rows("conv", 150):
-        trace = selector(target, release).trace("conv", Conv(**cells))
+        trace = stock(target, release).trace("conv", Conv(**cells))
         if trace.decision.answer != "unsupported":
             marked = str(trace.path[-1].defect).startswith("rejected")
             assert marked == bool(missed(target, trace.decision.answer, cells, release)), cells

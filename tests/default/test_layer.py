@@ -8,6 +8,7 @@ from kernelpick.questions.kinds import KINDS
 from plugin_objects import plugin
 from problems import random_rows
 from recorded import answers
+from stock_selectors import stock
 
 LOWP = "gemmlowp_mm_reshaped_only_rhs_t_fused_output_stage_fixedpoint"
 
@@ -30,8 +31,10 @@ def matmul(m=64, n=64, k=64, **given):
 
 def selector(target, release=None, **forced):
     """A selector with a fixed answer for each kind named, such as ``gemm_config``."""
+    if not forced:
+        return stock(target, release)
     hooks = {KINDS[kind.replace("_", "-")].hook: _always(answer) for kind, answer in forced.items()}
-    return Selector(target, release, [plugin("forced", **hooks)] if hooks else [])
+    return Selector(target, release, [plugin("forced", **hooks)])
 
 
 def _always(answer):

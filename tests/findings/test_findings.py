@@ -1,6 +1,5 @@
 """What a plan says to look at, and that each change gets what it promises."""
 
-import functools
 import json
 import re
 
@@ -22,6 +21,7 @@ from kernelpick.reports.plan.details import DetailedPlan
 from kernelpick.reports.plan.table import plan_table
 from kernelpick.rules import Rules, rule, use
 from plugin_objects import plugin
+from stock_selectors import stock
 from tflite_files import TfliteGraph
 
 HEADER = RunHeader(tool="armnn")
@@ -67,7 +67,7 @@ def test_resnet_in_f16_is_told_of_fast_math_within_its_last_ten_lines():
 @pytest.mark.parametrize("workload", ["resnet50", "mobilenet-v2", "bert-base"])
 def test_every_suggestion_gets_the_promised_answer(workload):
     targets = "g76,g610,g715,mali-5thgen,mali-5thgen+nommul,raspberry-pi-5,graviton3,apple-m4"
-    selector_for, replayed = functools.cache(Selector), 0
+    replayed = 0
     for plan in saved(workload, "-t", targets, "--dtype", "f32,f16,int8"):
         work = [finding["macs"] for finding in plan["findings"]]
         assert work == sorted(work, reverse=True)
@@ -80,8 +80,7 @@ def test_every_suggestion_gets_the_promised_answer(workload):
                 node = plan["nodes"][place]
                 kind = KINDS[node["kind"]]
                 for remedy in case["remedies"]:
-                    where = plan["target"], remedy["release"]
-                    selector = selector_for(*where)
+                    selector = stock(plan["target"], remedy["release"])
                     problem = kind.read_problem(node["problem"] | remedy["change"])
                     cells = kind.answer_cells(selector.select(kind, problem).answer)
                     assert {n: c for n, c in cells.items() if c != ""} == remedy["answer"]

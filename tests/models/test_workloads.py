@@ -6,13 +6,13 @@ from collections import Counter
 import onnx
 import pytest
 
-from kernelpick import Selector
 from kernelpick.errors import InputError
 from kernelpick.models import Gap, read_model
 from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.problems import Layer
 from onnx_files import LIGHT
 from recorded import rows
+from stock_selectors import stock
 
 
 def layers(model):
@@ -30,10 +30,10 @@ def test_resnet50_equals_the_onnx_packages():
 @pytest.mark.parametrize("name", ["resnet50", "squeezenet"])
 def test_layers_get_their_recorded_kernels(name):
     model = functools.cache(lambda dtype: read_model(LIGHT / f"light_{name}.onnx", dtype=dtype))
-    selector, kind = functools.cache(Selector), KINDS["layer"]
+    kind = KINDS["layer"]
     for row in rows(f"models/{name}"):
         (node,) = (node for node in model(row["dtype"]).nodes if node.name == row["node"])
-        cells = kind.answer_cells(selector(row["target"]).select_layer_kernel(node.problem).answer)
+        cells = kind.answer_cells(stock(row["target"]).select_layer_kernel(node.problem).answer)
         assert row | {column: str(cells[column]) for column in row if column in cells} == row
 
 

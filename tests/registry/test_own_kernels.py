@@ -24,7 +24,6 @@ from kernelpick.quantities import m
 from kernelpick.rules import Build, Rules
 from origins import decisions
 from plugin_files import hook, write_entry_point, write_plugin
-from processes import python
 
 ACME = """
 from pathlib import Path
@@ -233,16 +232,18 @@ def test_fitted_rules_keep_to_the_needs_of_a_plugin_that_is_a_file(acme, tmp_pat
 
 
 @pytest.mark.slow
-def test_an_installed_plugin_with_its_own_kernel_type_fact_and_device(tmp_path):
+def test_an_installed_plugin_with_a_kernel_type_fact_and_device(own_folder, tmp_path, monkeypatch):
     site = tmp_path / "site"
     (site / "acme_gpu").mkdir(parents=True)
     (site / "acme_gpu/__init__.py").write_text(ACME)
     write_entry_point(site, "acme-gpu", "acme", "acme_gpu")
+    monkeypatch.syspath_prepend(site)
 
     def kernelpick(command, status=0):
         on_device = () if command.startswith(("check", "diff")) else ("--device", "Acme X1 r0p1")
-        args = "-m", "kernelpick", *command.split(), *on_device
-        return python(*args, cwd=tmp_path, env={"PYTHONPATH": str(site)}, status=status)
+        result = run(*command.split(), *on_device)
+        assert result.exit_code == status, result.output
+        return result.stdout
 
     nodes = {
         row["node"]: row

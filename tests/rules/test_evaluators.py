@@ -135,7 +135,9 @@ def random_table(rng):
     return Rules(*(rule(f"top{i}", test(2), outcome(2)) for i in range(3)))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize(
+    "seed", [*range(10), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(10, 40))]
+)
 def test_random_tables_mean_the_same_everywhere(seed):
     selector = selector_with("configure_matmul", random_table(random.Random(seed)))
     rows = random_rows("matmul-config", 120, seed)

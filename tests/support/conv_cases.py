@@ -1,7 +1,7 @@
 """Writing convolutions briefly, and reading their block sizes."""
 
-from kernelpick import Selector
 from recorded import answers
+from stock_selectors import stock
 
 _SHORTHANDS = {
     "size": ("in_h", "in_w"),
@@ -29,6 +29,6 @@ def conv(dtype, **given):
 
 def blocks_of(target, kind, cells):
     """The answer as text, such as ``4 4 8 image``."""
-    (found,) = answers(Selector(target), kind, [cells])
+    (found,) = answers(stock(target), kind, [cells])
     image = "image" if found["export_to_cl_image"] == "1" else ""
     return " ".join(filter(None, (found["m0"], found["n0"], found["k0"], image)))

@@ -8,6 +8,7 @@ import pytest
 from kernelpick import Selector, Target, TiledGemm
 from plugin_objects import plugin
 from recorded import answers
+from stock_selectors import stock
 
 NATIVE, BOTH, RHS = "native", "reshaped", "reshaped_only_rhs"
 
@@ -96,7 +97,7 @@ def block_sizes(selector, **problem):
 )
 def test_each_side_of_a_threshold(gpu, kernel, dtype, shape, size, at, past):
     problem = dict(zip("mnk", shape, strict=True), kernel=kernel, dtype=dtype)
-    selector = Selector(gpu)
+    selector = stock(gpu)
     assert block_sizes(selector, **problem) == at
     assert block_sizes(selector, **problem | {size: problem[size] + 1}) == past
 
@@ -104,13 +105,13 @@ def test_each_side_of_a_threshold(gpu, kernel, dtype, shape, size, at, past):
 @pytest.mark.parametrize(("gpu", "kernel", "dtype", "shape", "expected"), CHANGES, ids=case_id)
 def test_each_side_of_a_change(gpu, kernel, dtype, shape, expected):
     problem = dict(zip("mnk", shape, strict=True), kernel=kernel, dtype=dtype)
-    assert {r: block_sizes(Selector(gpu, r), **problem) for r in expected} == expected
+    assert {r: block_sizes(stock(gpu, r), **problem) for r in expected} == expected
 
 
 @pytest.mark.parametrize(("gpu", "expected"), [("g71", "4 4 4 1 4"), ("g76", "2 4 8 1 16")])
 def test_mmul_takes_the_only_rhs_blocks(gpu, expected):
     kernel = "reshaped_only_rhs_mmul"
-    assert block_sizes(Selector(gpu), kernel=kernel, m=64, n=64, k=64) == expected
+    assert block_sizes(stock(gpu), kernel=kernel, m=64, n=64, k=64) == expected
 
 
 def test_a_driver_without_images_gets_the_buffer():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kernelpick import Selector
 from recorded import answers
+from stock_selectors import stock
 
 BOTH, RHS = "reshaped", "reshaped_only_rhs"
 
@@ -68,7 +68,7 @@ def case_id(value):
 
 
 def kernel(gpu, release=None, **problem):
-    return answers(Selector(gpu, release), "gemm", [problem])[0]["kernel"]
+    return answers(stock(gpu, release), "gemm", [problem])[0]["kernel"]
 
 
 @pytest.mark.parametrize(("gpu", "dtype", "shape", "size", "at", "past"), THRESHOLDS, ids=case_id)

@@ -6,6 +6,7 @@ from conv_cases import spelt_out
 from kernelpick import Conv, ConvMethod, Selector
 from kernelpick_cpu_neon_sve.conv_method import RULES
 from recorded import answers
+from stock_selectors import stock
 
 CPU = "cpu+fp16+sve+sve2"
 FAST_F16 = {"dtype": "f16", "fast_math": 1}
@@ -47,7 +48,7 @@ CASES = {
 
 @pytest.mark.parametrize(("row", "expected"), CASES.values(), ids=CASES)
 def test_method(row, expected):
-    assert answers(Selector(CPU), "conv", [row]) == [{"method": expected}]
+    assert answers(stock(CPU), "conv", [row]) == [{"method": expected}]
 
 
 def test_f16_without_fp16_is_marked_as_running_nowhere():
@@ -57,7 +58,7 @@ def test_f16_without_fp16_is_marked_as_running_nowhere():
 
 def test_dilation_is_named_as_what_rules_out_winograd():
     problem = Conv(**conv(720, 3, (64, 64), in_w=1280, dilation_h=2, dilation_w=2))
-    assert "dilation rules out Winograd" in Selector(CPU).select_conv_method(problem).reason
+    assert "dilation rules out Winograd" in stock(CPU).select_conv_method(problem).reason
 
 
 def test_every_method_states_its_needs():

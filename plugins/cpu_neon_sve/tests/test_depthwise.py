@@ -1,6 +1,5 @@
 """The kernel of a depthwise layer. Expected values are worked out from ACL's source."""
 
-import functools
 import itertools
 import random
 
@@ -11,6 +10,7 @@ from kernelpick import Layer, LayerKernel, Selector, hookimpl
 from kernelpick.explain import Verdict, advise, explain, unmet_needs
 from kernelpick.questions.releases import RELEASES
 from origins import batch_decisions, decisions
+from stock_selectors import stock
 
 RECORDED = ("23.05.1", "23.08", "24.04", "24.09", "25.02", "52.3.0", "52.6.0", "53.2.0")
 PLAIN, DOT, SVE, SVE2 = "cortex-a72", "cortex-a76", "neoverse-v1", "neoverse-v2"
@@ -27,12 +27,8 @@ def layer(side=12, window=3, stride=1, channels=32, multiplier=1, **others):
     return Layer(op="depthwise", **(sizes | others))
 
 
-# Each selector compiles the whole table of layers, so the cases share them.
-selector_for = functools.cache(Selector)
-
-
 def decide(target, problem, release="53.2.0"):
-    (decision,) = decisions(selector_for(target, release), "layer", [problem])
+    (decision,) = decisions(stock(target, release), "layer", [problem])
     return decision
 
 

@@ -10,6 +10,7 @@ from kernelpick.rules.specialize import Specializer
 from kernelpick.weight_formats import first_format, weight_format
 from kernelpick_cpu_neon_sve.gemm_kernel import RULES, floats
 from recorded import answers, answers_by, rows
+from stock_selectors import stock
 
 U8, S8 = {"dtype": "qasymm8"}, {"dtype": "qasymm8_signed"}
 N1, V1, A53 = "neoverse-n1", "neoverse-v1", "cortex-a53"
@@ -102,7 +103,7 @@ CASES = {
 @pytest.mark.parametrize(("target", "shape", "more", "kernel"), CASES.values(), ids=CASES)
 def test_kernel(target, shape, more, kernel):
     cells = dict(zip("mnk", shape, strict=True)) | more
-    assert answers(Selector(target), "cpu-gemm", [cells]) == [{"kernel": kernel}]
+    assert answers(stock(target), "cpu-gemm", [cells]) == [{"kernel": kernel}]
 
 
 def test_candidates_are_ranked_by_acls_estimates():

@@ -14,6 +14,7 @@ from origins import decisions
 from plugin_objects import plugin
 from problems import random_rows
 from recorded import answers
+from stock_selectors import stock
 
 S8 = "qasymm8_signed"
 
@@ -72,7 +73,7 @@ GEMMS = {
 @pytest.mark.parametrize(("cells", "expected"), GEMMS.values(), ids=GEMMS)
 def test_a_layer_runs_the_kernel_of_its_gemm(cells, expected):
     method, tile, gemm, verified = expected
-    selector = Selector("neoverse-v1")
+    selector = stock("neoverse-v1")
     trace = selector.trace("layer", Layer(**cells))
     assert [q.problem for q in trace.asked if q.chain.kind.name == "cpu-gemm"] == [gemm]
     kernel = selector.select_cpu_gemm_kernel(gemm).answer
@@ -113,7 +114,7 @@ OTHERS = {
     ("target", "cells", "method", "kernel", "why"), OTHERS.values(), ids=OTHERS
 )
 def test_other_paths_say_why(target, cells, method, kernel, why):
-    selector = Selector(target)
+    selector = stock(target)
     assert why in selector.select_layer_kernel(Layer(**cells)).reason
     (found,) = answers(selector, "layer", [cells])
     assert (found["method"], found["cl_kernel"]) == (method, kernel)
@@ -183,14 +184,16 @@ def test_a_layer_is_refused_exactly_where_its_kernel_misses_a_need():
     assert min(refusals.count(True), refusals.count(False)) > 50
 
 
+NODES = [node for name in ("resnet50", "bert-base") for node in read_model(name).nodes]
+LAYERS = {node.problem for node in NODES if isinstance(node.problem, Layer)}
+
+
 @pytest.mark.parametrize("core", [name for name, found in catalogue().items() if found.is_cpu])
 def test_every_core_names_a_kernel_for_every_layer_of_two_networks(core):
     selector = Selector(core)
-    nodes = [node for name in ("resnet50", "bert-base") for node in read_model(name).nodes]
-    layers = {node.problem for node in nodes if isinstance(node.problem, Layer)}
-    kernels = {selector.trace("layer", layer).decision.answer.cl_kernel for layer in layers}
+    kernels = {selector.trace("layer", layer).decision.answer.cl_kernel for layer in LAYERS}
     assert {kernel[:4] for kernel in kernels} <= {"a64_", "sve_", "sme_", "sme2"}
-    assert len(layers) > 25
+    assert len(LAYERS) > 25
 
 
 def test_a_layer_on_an_unrecorded_kernel_is_not_verified():

@@ -5,6 +5,7 @@ import pytest
 from kernelpick import CpuOp, InputError, Selector, hookimpl
 from problems import random_rows
 from recorded import answers
+from stock_selectors import stock
 
 NEON, SVE = "cpu+neon", "cpu+fp16+sve"
 SVE2, SME2 = f"{SVE}+sve2", f"{SVE}+sve2+sme+sme2"
@@ -59,7 +60,7 @@ def assembly(name):
 )
 def test_op(target, op, dtype, options, expected):
     row = {"op": op, "dtype": dtype, "options": options}
-    assert answers(Selector(target), "cpu-op", [row]) == [{"ukernel": expected}]
+    assert answers(stock(target), "cpu-op", [row]) == [{"ukernel": expected}]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_op(target, op, dtype, options, expected):
 )
 def test_pooling(target, dtype, options, expected):
     row = {"op": "pool2d", "dtype": dtype, "options": options}
-    found = answers(Selector(target, "52.3.0"), "cpu-op", [row])
+    found = answers(stock(target, "52.3.0"), "cpu-op", [row])
     assert found == [{"ukernel": expected}]
 
 

@@ -3,6 +3,7 @@
 Expected values are read from ACL's source at each tag, and for 53.2.0 from its binary's answers.
 """
 
+import functools
 import itertools
 import random
 
@@ -14,6 +15,7 @@ from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.releases import RELEASES
 from origins import decisions
 from problems import random_rows
+from stock_selectors import stock
 
 RECORDED = ("23.05.1", "23.08", "24.04", "24.09", "25.02", "52.3.0", "52.6.0", "53.2.0")
 NO_FP16, NEON, SVE, SVE2 = "cortex-a72", "cortex-a76", "neoverse-v1", "neoverse-v2"
@@ -24,7 +26,7 @@ NO = "unsupported"
 
 def decide(kind, release, target, op, dtype, options=""):
     problem = KINDS[kind].read_problem({"op": op, "dtype": dtype, "options": options})
-    (decision,) = decisions(Selector(target, release), kind, [problem])
+    (decision,) = decisions(stock(target, release), kind, [problem])
     return decision
 
 
@@ -192,6 +194,7 @@ def test_the_add_workload_carries_on_as_not_verified():
     assert [decision.release for decision in found if decision.verified] == ["52.3.0"]
 
 
+@functools.cache
 def random_ops(kind):
     """Random problems, and more of those whose answers have changed."""
     rng = random.Random(1)

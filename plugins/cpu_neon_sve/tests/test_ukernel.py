@@ -7,6 +7,7 @@ from kernelpick.rules.table import Use
 from kernelpick.rules.walk import paths
 from kernelpick_cpu_neon_sve.ukernel import RULES
 from recorded import answers
+from stock_selectors import stock
 
 NEON, SVE = "cpu+neon", "cpu+fp16+sve"
 SVE2, SME2 = f"{SVE}+sve2", f"{SVE}+sve2+sme+sme2"
@@ -17,7 +18,7 @@ POOL = "layout=nchw;pool_h=3;pool_w=3"
 
 def ukernel(target, op, dtype, options, release=None):
     row = {"op": op, "dtype": dtype, "options": options}
-    return answers(Selector(target, release), "ukernel", [row])[0]["ukernel"]
+    return answers(stock(target, release), "ukernel", [row])[0]["ukernel"]
 
 
 @pytest.mark.parametrize(

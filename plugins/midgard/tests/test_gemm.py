@@ -2,8 +2,8 @@
 
 import pytest
 
-from kernelpick import Selector
 from recorded import answers
+from stock_selectors import stock
 
 # id: release, dtype, m, rhs_constant, kernel
 KERNELS = {
@@ -38,12 +38,12 @@ BLOCKS = {
 def test_kernel_type(case):
     release, dtype, m, rhs_constant, expected = case
     problem = {"dtype": dtype, "m": m, "n": 64, "k": 64, "rhs_constant": rhs_constant}
-    assert answers(Selector("mali-t800", release), "gemm", [problem]) == [{"kernel": expected}]
+    assert answers(stock("mali-t800", release), "gemm", [problem]) == [{"kernel": expected}]
 
 
 @pytest.mark.parametrize("case", BLOCKS.values(), ids=BLOCKS)
 def test_block_sizes(case):
     release, kernel, dtype, m, n, expected = case
     problem = {"kernel": kernel, "dtype": dtype, "m": m, "n": n, "k": 64}
-    (found,) = answers(Selector("mali-t800", release), "gemm-config", [problem])
+    (found,) = answers(stock("mali-t800", release), "gemm-config", [problem])
     assert " ".join(found[size] for size in ("m0", "n0", "k0", "v0", "h0")).strip() == expected

@@ -14,6 +14,7 @@ from kernelpick.explain import explain
 from kernelpick.rules.expr import subexpressions
 from kernelpick.rules.walk import expressions_in
 from processes import python
+from stock_selectors import stock
 
 
 def conv(side=56, in_c=64, out_c=64, size=3, pad=1, stride=1, **others):
@@ -27,7 +28,7 @@ def product(op="fc", m=128, n=768, k=768, **others):
 
 def route(via, target, layer):
     """The implementation, or why there is none, and whether that is verified."""
-    decision = Selector(target, via=via).select_backend(layer)
+    decision = stock(target, via=via).select_backend(layer)
     return getattr(decision.answer, "implementation", decision.answer), decision.verified
 
 

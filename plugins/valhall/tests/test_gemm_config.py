@@ -6,6 +6,7 @@ from kernelpick import Selector, TiledGemm
 from kernelpick.rules.table import DefectSort
 from kernelpick.rules.walk import path_defect
 from recorded import answers
+from stock_selectors import stock
 
 BOTH, RHS, MMUL = "reshaped", "reshaped_only_rhs", "reshaped_only_rhs_mmul"
 TODAY = "52.3.0"
@@ -112,7 +113,7 @@ CHANGES = [
 
 def configs(release, gpu, dtype, kernel, shapes):
     problems = [dict(zip("mnk", s, strict=True), dtype=dtype, kernel=kernel) for s in shapes]
-    rows = answers(Selector(gpu, release), "gemm-config", problems)
+    rows = answers(stock(gpu, release), "gemm-config", problems)
     cells = [list(row.values()) for row in rows]
     return [" ".join([*row[:5], "".join(row[5:])]).strip() for row in cells]
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from kernelpick import Selector
 from recorded import answers
+from stock_selectors import stock
 
 BOTH, RHS, MMUL = "reshaped", "reshaped_only_rhs", "reshaped_only_rhs_mmul"
 TODAY = "52.3.0"
@@ -47,7 +47,7 @@ CHANGES = [
 
 
 def kernels(gpu, release, problems):
-    return [row["kernel"] for row in answers(Selector(gpu, release), "gemm", problems)]
+    return [row["kernel"] for row in answers(stock(gpu, release), "gemm", problems)]
 
 
 @pytest.mark.parametrize("case", THRESHOLDS, ids=lambda case: "-".join(map(str, case[:5])))

@@ -4,6 +4,7 @@ import pytest
 
 from kernelpick import Matmul, Selector
 from recorded import answers
+from stock_selectors import stock
 
 TODAY = "52.3.0"
 
@@ -64,7 +65,7 @@ def case_id(case):
 def test_variant(case):
     release, gpu, dtype, k, activation, expected = case
     problem = {"m": 64, "n": 64, "k": k, "dtype": dtype, "activation": activation}
-    assert answers(Selector(gpu, release), "matmul", [problem]) == [{"variant": expected}]
+    assert answers(stock(gpu, release), "matmul", [problem]) == [{"variant": expected}]
 
 
 @pytest.mark.parametrize("case", BLOCKS, ids=case_id)
@@ -72,7 +73,7 @@ def test_blocks(case):
     release, gpu, dtype, shape, transposed, expected = case
     problem = dict(zip("mnkb", shape, strict=True), dtype=dtype)
     problem |= {f"adj_{side}": 1 for side in transposed.split()}
-    (found,) = answers(Selector(gpu, release), "matmul-config", [problem])
+    (found,) = answers(stock(gpu, release), "matmul-config", [problem])
     assert " ".join(found.values()).strip() == expected
 
 
