@@ -31,6 +31,7 @@ def _decide_all(selector):
     return [*map(selector.select_layer_kernel, problems)], list(columns["kernel"])
 
 
+@pytest.mark.slow
 def test_threads_may_share_a_selector():
     expected, shared = _decide_all(Selector("g715")), Selector("g715")
     with ThreadPoolExecutor(8) as pool:

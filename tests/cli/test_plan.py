@@ -226,7 +226,6 @@ def test_an_unknown_device_is_taken_as_acl_takes_it():
     assert "does not recognise" in result.stderr
 
 
-@pytest.mark.slow
 def test_a_plan_for_all_targets(tmp_path):
     path = layers_file(tmp_path, ("tiny", "fc", "f32", 1, 8, 8))
     found = planned(path, "-t", "ALL,graviton3+nosve")

@@ -29,6 +29,7 @@ def test_stdin_serves_every_type():
     assert [row["dtype"] for row in found] == ["f32", "f16"]
 
 
+@pytest.mark.slow
 def test_a_saved_file_opens_again_and_diff_refuses_it(tmp_path):
     saved = tmp_path / "plans.json"
     assert run(*BERT, *BOTH, "-o", saved).exit_code == 0

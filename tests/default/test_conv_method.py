@@ -206,6 +206,7 @@ def test_a_choice_is_marked_as_rejected_just_when_it_cannot_run(target, release)
             assert marked == bool(missed(target, trace.decision.answer, cells, release)), cells
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["g71", "g78", "g715"])
 def test_releases_recorded_as_equal_are_equal(target):
     problems = random_rows("conv", 400)

@@ -27,6 +27,7 @@ def test_resnet50_equals_the_onnx_packages():
     assert [(node.name, node.op, node.problem) for node in read_model("resnet50").nodes] == exported
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["resnet50", "squeezenet"])
 def test_layers_get_their_recorded_kernels(name):
     model = functools.cache(lambda dtype: read_model(LIGHT / f"light_{name}.onnx", dtype=dtype))

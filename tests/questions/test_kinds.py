@@ -35,6 +35,7 @@ def select_sort_kernel():
 """
 
 
+@pytest.mark.slow
 def test_a_kind_added_by_the_recipe_can_be_selected(tmp_path):
     core = shutil.copytree(Path(kernelpick.__file__).parent, tmp_path / "kernelpick")
     kinds = core / "questions/kinds.py"

@@ -66,6 +66,7 @@ def test_commands_read_the_words(command, text):
     assert (typed.exit_code, typed.stdout) == (0, own.stdout)
 
 
+@pytest.mark.slow
 def test_timings_read_the_words(tmp_path):
     rows = [f"{m},64,64,half,{kernel},5" for m in (8, 16) for kernel in ("native", "reshaped")]
     (tmp_path / "t.csv").write_text("\n".join(["m,n,k,dtype,kernel,time_us", *rows]))

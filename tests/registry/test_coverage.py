@@ -41,6 +41,7 @@ def answers(core, *named):
     return json.loads(python("-c", ANSWERS, *named, env={"PYTHONPATH": path}))
 
 
+@pytest.mark.slow
 def test_adding_a_release_changes_no_answer_and_claims_nothing(tmp_path):
     package = Path(kernelpick.__file__).parent
     timeline = shutil.copytree(package, tmp_path / "kernelpick") / "questions/releases.py"

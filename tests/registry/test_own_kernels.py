@@ -173,6 +173,7 @@ def test_what_a_plan_cannot_run_check_finds(acme, more, problem, answer, words):
     assert any(words in each.message for each in found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("swap", "words"),
     [

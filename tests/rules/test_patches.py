@@ -111,6 +111,7 @@ def test_a_block_size_brings_back_the_n0_that_a_fix_undid(write):
         assert (row["new_plugin"], row["new_rule"]) == ("trial", large)
 
 
+@pytest.mark.slow
 def test_a_shared_rule_shows_on_each_gpu_that_has_it(write):
     given = write('patch("f32/narrow", when=m < 0) + patch("one-row", when=is_float & (m <= 2))')
     result = run("diff", "--target", "all", "--kind", "gemm", "--format", "csv", *given)

@@ -177,6 +177,7 @@ def random_table(rng, depth=2):
     return Rules(*rows, *[otherwise(NATIVE, name="rest")] * (rng.random() < 0.5))
 
 
+@pytest.mark.slow
 def test_no_rule_that_fires_is_called_dead():
     rng, proved, unfired = random.Random(0), 0, 0
     for _ in range(120):

@@ -123,9 +123,8 @@ def test_an_answer_that_a_missing_fact_decides_is_unknown_and_names_the_switch()
     assert (settled.answer, settled.target) == ("reshaped_only_rhs", "mali-5thgen")
 
 
-@pytest.mark.parametrize(
-    "kind", ["gemm", "gemm-config", pytest.param("layer", marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["gemm", "gemm-config", "layer"])
 def test_an_unknown_device_gets_just_the_answers_that_every_driver_would(kind):
     rows = random_rows(kind, 60, seed=3)
     drivers = [

@@ -132,6 +132,7 @@ def test_an_override_shows_wherever_the_table_is_reached():
 KINDS = ("ukernel", "cpu-op", "add-mws", "conv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "disabled"),
     [

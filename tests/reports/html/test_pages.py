@@ -1,5 +1,7 @@
 """What the reports hold, with no browser."""
 
+import pytest
+
 from command import run
 from kernelpick import Selector
 from kernelpick.lowering import plan_model
@@ -24,6 +26,7 @@ def test_without_matplotlib_only_the_maps_are_missing(no_matplotlib):
     assert "Kernel type: reshaped_only_rhs" in page
 
 
+@pytest.mark.slow
 def test_ten_thousand_equal_layers_share_one_explanation(no_matplotlib):
     page = page_of([64] * 10_000)
     assert page.count("Kernel type:") == 1
