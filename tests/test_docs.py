@@ -26,6 +26,7 @@ from kernelpick.registry import HOOKS
 
 PATTERNS = ("*.md", "docs/*.md", "plugins/*/README.md", "tests/recorded/README.md")
 PAGES = [page for pattern in PATTERNS for page in sorted(ROOT.glob(pattern))]
+WITH_EXAMPLES = [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))]
 
 
 def page_id(page):
@@ -33,7 +34,7 @@ def page_id(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES, ids=page_id)
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=page_id)
 def test_examples_run_as_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}

@@ -16,10 +16,9 @@ FILES = [
     *("history/gemm", "history/gemm-config", "history/conv", "history/matmul"),
     *("history/matmul-config", "history/ukernel", "history/add-mws"),
 ]
+QUICK = [name for name in FILES if name.startswith("gpu") and name not in ("gpu/conv", "gpu/layer")]
 CASES = [
-    pytest.param(
-        name, how, marks=() if how == "arrays" and name.startswith("gpu") else pytest.mark.slow
-    )
+    pytest.param(name, how, marks=() if how == "arrays" and name in QUICK else pytest.mark.slow)
     for name in FILES
     for how in recorded.PATHS
 ]

@@ -11,6 +11,7 @@ from kernelpick.models import Gap, read_model
 from kernelpick.questions.kinds import KINDS
 from kernelpick.questions.problems import Layer
 from onnx_files import LIGHT
+from origins import decisions
 from recorded import rows
 from stock_selectors import stock
 
@@ -28,13 +29,21 @@ def test_resnet50_equals_the_onnx_packages():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["resnet50", "squeezenet"])
+@pytest.mark.parametrize("name", ["models/resnet50", "models/squeezenet", "gpu-52.6/resnet50"])
 def test_layers_get_their_recorded_kernels(name):
-    model = functools.cache(lambda dtype: read_model(LIGHT / f"light_{name}.onnx", dtype=dtype))
-    kind = KINDS["layer"]
-    for row in rows(f"models/{name}"):
-        (node,) = (node for node in model(row["dtype"]).nodes if node.name == row["node"])
-        cells = kind.answer_cells(stock(row["target"]).select_layer_kernel(node.problem).answer)
+    @functools.cache
+    def problems(dtype):
+        model = read_model(LIGHT / f"light_{name.partition('/')[2]}.onnx", dtype=dtype)
+        return {node.name: node.problem for node in model.nodes}
+
+    assert rows(name)
+    for row in rows(name):
+        selector, layer = (
+            stock(row["target"], row.get("release")),
+            problems(row["dtype"])[row["node"]],
+        )
+        (decision,) = decisions(selector, "layer", [layer])
+        cells = KINDS["layer"].answer_cells(decision.answer)
         assert row | {column: str(cells[column]) for column in row if column in cells} == row
 
 

@@ -43,20 +43,12 @@ def test_batch_backend_gives_each_recorded_answer():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("via", "target"),
-    [
-        ("pytorch-2.9.1", "neoverse-v1"),
-        ("pytorch-2.11.0", "neoverse-n2"),
-        ("pytorch-2.12.1", "cortex-a72"),
-        ("pytorch-2.14.1", "neoverse-n1"),
-        ("pytorch-2.14.1", "neoverse-v1"),
-    ],
+    ("via", "target"), sorted({(row["via"], row["target"]) for row in recorded.rows(ROWS)})
 )
 def test_the_three_evaluators_give_the_same_recorded_decisions(via, target):
-    rows = rows_for(via, target)[::7]
+    rows = rows_for(via, target)
     problems = [BACKEND.read_problem(inputs_of(row)) for row in rows]
     decisions = origins.decisions(Selector(target, via=via, strict=True), "backend", problems)
-    assert len(rows) > 50
     ours = [BACKEND.answer_cells(decision.answer) for decision in decisions]
     assert list(map(answer_of, ours)) == list(map(answer_of, rows))
     assert all(each.verified or each.rule.endswith("/multiplier") for each in decisions)
