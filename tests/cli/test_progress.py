@@ -60,6 +60,11 @@ def test_a_stage_has_the_share_of_its_items_that_are_done():
         ("check few.py -t g76", "select_gemm_kernel"),
         ("export few.py -t g76 --kind gemm --dtype f32 -o few.mlgo", "building trees"),
         ("fit gemm times.csv -t g76 --seeds 1 -o rules.json", "cross-validating"),
+        ("rules gemm -t g76", "the rules of bifrost"),
+        ("select gemm -t g76 --m 8 --n 8 --k 8 --want native", "searching for native"),
+        ("worksheet gemm in.csv -t g76", "finding the answers that can run"),
+        ("diff in.csv --from g76 --to g77", "reading in.csv"),
+        ("fit gemm times.csv -t g76 --seeds 1 -o rules.json", "reading the timings"),
         ("batch gemm in.csv -t g76", "deciding"),
         ("history gemm -t g76 --m 8 --n 8 --k 8", "asking each release"),
     ],
@@ -71,6 +76,13 @@ def test_each_long_command_names_its_stages(command, stage):
     assert stage in listener.heard
     assert listener.open == []
     assert stage not in result.stderr
+
+
+def test_reading_a_saved_plan_is_a_stage():
+    run("plan", "in.csv", "-t", "g76", "-o", "pin.json")
+    with watched_by(listener := Listener()):
+        assert run("diff", "pin.json").exit_code == 0
+    assert "reading pin.json" in listener.heard
 
 
 def on_a_terminal(patience, *args):

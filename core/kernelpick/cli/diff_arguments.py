@@ -20,6 +20,7 @@ from kernelpick.lowering import with_settings
 from kernelpick.lowering.named import NamedInFile
 from kernelpick.models.limits import MOST_CHARACTERS
 from kernelpick.models.source import FileType, file_type, is_table, model_in_text
+from kernelpick.progress import stage
 from kernelpick.questions.fields import specs
 from kernelpick.questions.kinds import Kind
 from kernelpick.questions.problems import Layer
@@ -140,7 +141,9 @@ def _compare(
         name, content = display_name(subject), read_text(subject, MOST_CHARACTERS)
         given = _given(settings, "dtype", *_RUN_TIME, refusal="is for a model with open dimensions")
         if not sides.plans and (kind or is_table(name, content, KNOWN_COLUMNS)):
-            return _problems(run, ProblemFile(name, content, kind, given))
+            with stage(f"reading {name}"):
+                file = ProblemFile(name, content, kind, given)
+            return _problems(run, file)
         model = model_in_text(name, content, given.pop("dtype", None))
         model = with_settings(model, **given)
     else:

@@ -103,7 +103,8 @@ def command(
     stock.chain(asked)  # A kind that does not suit the target is not to be blamed on the file.
     named = {"dtype": dtype, "layout": layout, "fast_math": "1" if fast_math else None}
     settings += [(name, value) for name, value in named.items() if value is not None]
-    measured = _read(timings, asked, stock, settings, columns)
+    with stage("reading the timings"):
+        measured = _read(timings, asked, stock, settings, columns)
 
     with writing(output, *timings, *selection.files) as out, stage("fitting"):
         from kernelpick.reports.fit import fit_json, fit_text

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
-_PATIENCE = 0.5  # seconds
+# The bar waits until the command is so many seconds old, and a stage has had time to be seen.
+_PATIENCE, _FLICKER = 0.5, 0.1
 
 
 @contextlib.contextmanager
@@ -32,10 +34,22 @@ def progress_shown() -> Iterator[None]:
             bar.hide()  # An error may have left a stage open.
 
 
+@contextlib.contextmanager
+def _quick_turns() -> Iterator[None]:
+    """The work gets a turn at each file that an import reads. The usual turns add up to seconds."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(usual / 100)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
+
+
 class _Bar:
     """One line for all the open stages. A timer starts it, so that quick work loads nothing."""
 
     def __init__(self) -> None:
+        self._due = time.monotonic() + _PATIENCE
         self._stages: list[Stage] = []
         self._timer: threading.Timer | None = None
         self._live: Live | None = None
@@ -43,7 +57,8 @@ class _Bar:
     def begin(self, stage: Stage) -> None:
         self._stages = [*self._stages, stage]
         if self._timer is None:
-            self._timer = threading.Timer(_PATIENCE, self._show)
+            wait = max(self._due - time.monotonic(), _FLICKER)
+            self._timer = threading.Timer(wait, self._show)
             self._timer.start()
 
     def end(self, stage: Stage) -> None:
@@ -65,11 +80,13 @@ class _Bar:
             os.write(2, b"\r\x1b[2K\x1b[?25h")
 
     def _show(self) -> None:
-        from rich.console import Console
-        from rich.live import Live
+        with _quick_turns():
+            from rich.console import Console
+            from rich.live import Live
 
-        self._live = Live(console=Console(stderr=True), get_renderable=self._line, transient=True)
-        self._live.start(refresh=True)
+            console = Console(stderr=True)
+            self._live = Live(console=console, get_renderable=self._line, transient=True)
+            self._live.start(refresh=True)
 
     def _line(self) -> "RenderableType":
         from rich.progress_bar import ProgressBar

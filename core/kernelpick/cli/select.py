@@ -11,6 +11,7 @@ from kernelpick.cli.output import emit, format_option, output_option, say
 from kernelpick.cli.problem_options import KindCommands
 from kernelpick.errors import InputError
 from kernelpick.explain import Explanation, explain
+from kernelpick.progress import stage
 from kernelpick.questions.kinds import KINDS, Kind
 from kernelpick.questions.problems import AddKernel, CpuOp
 from kernelpick.questions.releases import Release
@@ -59,7 +60,8 @@ def _select(
     if want is not None:
         from kernelpick.explain import advise
 
-        advice = advise(selector, kind, problem, want)
+        with stage(f"searching for {want}"):
+            advice = advise(selector, kind, problem, want)
     decision = why.decision
     answer = kind.answer_cells(decision.answer) | {"plugin": decision.plugin, "rule": decision.rule}
     where = {"target": decision.target, "release": str(decision.release)}

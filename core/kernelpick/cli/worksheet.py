@@ -11,6 +11,7 @@ from kernelpick.cli.output import emit, form_of, output_option, say
 from kernelpick.errors import InputError
 from kernelpick.lowering.named import NamedInFile
 from kernelpick.lowering.planner import predict
+from kernelpick.progress import stage
 from kernelpick.questions.kinds import KINDS, kind_named
 
 _KINDS = ", ".join(name for name, kind in KINDS.items() if not kind.composite)
@@ -48,7 +49,8 @@ def command(
     (selector,) = selection.selectors_for(targets, release, None)
     selector.chain(asked)
     plan = predict(network, selector)
-    rows = worksheet(plan, asked, selector)
+    with stage("finding the answers that can run"):
+        rows = worksheet(plan, asked, selector)
     emit(form, output, [model, *selection.files], table=str, document=list, rows=lambda: rows)
     if plan.fallback:
         warn_of_fallback(selector)

@@ -26,9 +26,11 @@ class SharedTable:
     targets: dict[str, None] = attrs.Factory(dict)
 
 
-def standing_for(selector: Selector, kind: Kind, fields: Mapping[str, Operand]) -> list[Standing]:
+def standing_for(
+    selector: Selector, kind: Kind, fields: Mapping[str, Operand], *, one_per_table: bool = False
+) -> list[Standing]:
     """The rules that can decide. A broken plugin raises, as does a refused fallback."""
-    found = standing(selector.chain(kind), fields)
+    found = standing(selector.chain(kind), fields, one_per_table=one_per_table)
     for source, _ in found:
         first = source.table.rules[0] if source.table else None
         if source.built_in and first and isinstance(first.then, Fail) and first.line is None:
@@ -46,7 +48,7 @@ def shared_tables(
     for selector in selectors:
         key = specializer.chain(selector.chain(kind).as_edited())
         if key not in alike:
-            alike[key] = standing_for(selector, kind, fields)
+            alike[key] = standing_for(selector, kind, fields, one_per_table=True)
         for each in alike[key]:
             for table in _tables_of(each, kind, tables):
                 table.targets[selector.target.name] = None

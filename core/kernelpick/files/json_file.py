@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from kernelpick.errors import InputError, did_you_mean, quoted
 from kernelpick.files.text_file import MAX_TEXT, FilePath, display_name, read_text
+from kernelpick.progress import stage
 
 MAX_DEPTH = 200
 
@@ -31,8 +32,9 @@ def read_json(path: FilePath, limit: int = MAX_TEXT, *, depth: int = MAX_DEPTH) 
     if not text.strip():
         raise InputError(f"{name} is empty, but should hold JSON")
     try:
-        _check_limits(text, depth)
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        with stage(f"reading {name}"):
+            _check_limits(text, depth)
+            return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         place = f"{name}, line {error.lineno}, column {error.colno}"
         raise InputError(f"{place}: not valid JSON: {error.msg.removesuffix(' at')}") from None

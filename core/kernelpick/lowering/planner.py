@@ -40,7 +40,7 @@ def with_settings(
         problem = attrs.evolve(node.problem, **changes)
         return attrs.evolve(node, problem=problem, stated=node.stated.union(changes))
 
-    return attrs.evolve(model, nodes=tuple(map(applied, model.nodes)))
+    return attrs.evolve(model, nodes=tuple(map(applied, each_of(model.nodes, "applying settings"))))
 
 
 def as_run_by(model: Model, framework: Framework | None) -> Model:

@@ -10,6 +10,7 @@ from kernelpick.files.text_file import FilePath, display_name
 from kernelpick.lowering.plan import Plan, PlannedNode, Status, Step, kind_of
 from kernelpick.lowering.saved import FORMAT, FORMAT_VERSION
 from kernelpick.models.model import Gap, Node
+from kernelpick.progress import each_of
 from kernelpick.questions.answers import Decision, Route
 from kernelpick.questions.fields import Choice, Whole, trusted
 from kernelpick.questions.kinds import KINDS, OPTIONS, Kind
@@ -68,10 +69,11 @@ def _choice(saved: JsonField, key: str, choices: Choice) -> str:
 def _plan(model: str, saved: JsonField) -> Plan:
     where = _text(saved, "target"), _text(saved, "release")
     via = saved.member("via").read(_framework, str) if saved.has("via") else ""
-    nodes = tuple(_node(node, where, via) for node in saved.member("nodes").items())
+    items = saved.member("nodes").items()
+    nodes = tuple(_node(node, where, via) for node in each_of(items, f"reading {saved.file}"))
     overrides = tuple(name.of_type(str) for name in saved.member("overrides").items())
     unstated = set(KINDS["layer"].inputs)
-    for planned, node in zip(nodes, saved.member("nodes").items(), strict=True):
+    for planned, node in zip(nodes, items, strict=True):
         if isinstance(planned.node.problem, Layer):
             unstated.difference_update(node.member("problem").of_type(dict))
     alternative = _text(saved, "alternative", "")

@@ -158,11 +158,13 @@ def model_in_text(name: str, text: str, dtype: str | None = None) -> Model:
     from kernelpick.models.text import layer_table, read_nodes
 
     require_few_lines(name, text)
-    _refuse_a_profile(name, text)
-    as_table = is_table(name, text, layer_table.COLUMNS)
     with stage(f"reading {name}"):
+        _refuse_a_profile(name, text)
+        as_table = is_table(name, text, layer_table.COLUMNS)
         nodes = read_nodes(name, text, _data_type(dtype), as_table=as_table)
-    named = layer_table.named_in(csv_in_text(name, text, layer_table.COLUMNS)) if as_table else {}
+        if not as_table:
+            return Model(model_name(name), nodes)
+        named = layer_table.named_in(csv_in_text(name, text, layer_table.COLUMNS))
     return Model(model_name(name), nodes, named)
 
 

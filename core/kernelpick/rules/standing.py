@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import attrs
 
+from kernelpick.progress import each_of
 from kernelpick.rules.chain import Chain, Source
 from kernelpick.rules.expr import Operand, constant
 from kernelpick.rules.listing import Listed, listed
@@ -25,13 +26,16 @@ class Standing(NamedTuple):
     rules: list[Listed]
 
 
-def standing(chain: Chain, fields: Mapping[str, Operand] = {}) -> list[Standing]:
+def standing(
+    chain: Chain, fields: Mapping[str, Operand] = {}, *, one_per_table: bool = False
+) -> list[Standing]:
     """The sources that may decide a problem with these ``fields``, with any patches made in them.
 
     A rule that never fires is kept, and marked, if that is ACL's defect or a plugin's doing.
+    Proofs take long, so where only the tables matter, ``one_per_table`` of their rules will do.
     """
     found = []
-    for source, rows, live in _judged(chain.as_edited(), fields):
+    for source, rows, live in _judged(chain.as_edited(), fields, one_per_table):
         names = {row.name for row in rows if row.path in live}
         kept = [
             attrs.evolve(row, dead=row.path not in live)
@@ -73,7 +77,7 @@ def hidden_by_patches(chain: Chain) -> Iterator[Path]:
 
 
 def _judged(
-    chain: Chain, fields: Mapping[str, Operand]
+    chain: Chain, fields: Mapping[str, Operand], one_per_table: bool = False
 ) -> Iterator[tuple[Source, list[Listed], set[Path]]]:
     """Each source but the last, its rules here, and the written paths to those that may decide."""
     specializer, wrappers = Specializer(), {}
@@ -89,9 +93,11 @@ def _judged(
             continue
         here, live = wrappers[source].then, set[Path]()
         assert isinstance(here, Table)
-        for path in paths(here):
-            is_leaf = not isinstance(path[-1].then, Table)
-            if is_leaf and not reach.region((wrappers[source], *path)).is_impossible():
-                written = source_path(source.table, path)
+        leaves = [path for path in paths(here) if not isinstance(path[-1].then, Table)]
+        for path in each_of(leaves, f"the rules of {source.plugin}"):
+            written = source_path(source.table, path)
+            if one_per_table and written[:-1] in live:
+                continue
+            if not reach.region((wrappers[source], *path)).is_impossible():
                 live.update(written[: depth + 1] for depth in range(len(written)))
         yield source, list(listed(source.table, here)), live

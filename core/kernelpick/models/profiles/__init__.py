@@ -11,6 +11,7 @@ from kernelpick.models.profiles.graph_examples import graph_profile
 from kernelpick.models.profiles.profile import Profile, ProfileEntry
 from kernelpick.models.source import ProfileFormat, profile_format, require_few_lines
 from kernelpick.models.text import limited, pasted
+from kernelpick.progress import stage
 from kernelpick.questions.vocabulary import LayerOp
 
 __all__ = ["Profile", "ProfileEntry", "read_profile"]
@@ -26,13 +27,8 @@ def read_profile(path: FilePath) -> Profile:
     """The run in a file of any name, or on standard input. It has at least one entry."""
     name, text = display_name(path), read_text(path, MOST_CHARACTERS)
     require_few_lines(name, text)
-    found = profile_format(text)
-    if found is ProfileFormat.ARMNN:
-        profile = armnn_profile(name, text)
-    elif found is ProfileFormat.GRAPH:
-        profile = graph_profile(name, text)
-    else:
-        profile = Profile(name, tuple(_executed(name, text)) if found else ())
+    with stage(f"reading {name}"):
+        profile = _profile_in(name, text)
     if not profile.entries:
         raise InputError(
             f"{name} holds no measured run. Give the output of Arm NN's ExecuteNetwork -e, of a "
@@ -42,6 +38,15 @@ def read_profile(path: FilePath) -> Profile:
     if len(profile.entries) > MOST_NODES:
         raise InputError(f"{name} has more than {MOST_NODES:,} steps, which is the limit")
     return profile
+
+
+def _profile_in(name: str, text: str) -> Profile:
+    found = profile_format(text)
+    if found is ProfileFormat.ARMNN:
+        return armnn_profile(name, text)
+    if found is ProfileFormat.GRAPH:
+        return graph_profile(name, text)
+    return Profile(name, tuple(_executed(name, text)) if found else ())
 
 
 def _executed(name: str, text: str) -> Iterator[ProfileEntry]:
