@@ -1,18 +1,7 @@
-import gc
-
 import pytest
 
 from kernelpick.testing import assert_plan_pinned
 from plugin_files import write_entry_point, write_plugin
-
-# As the program does: tables are many small objects, and collecting among them often is slow.
-gc.set_threshold(100_000)
-
-
-@pytest.fixture(autouse=True)
-def _own_environment(monkeypatch):
-    for name in ("KERNELPICK_TARGET", "KERNELPICK_DISABLE", "KERNELPICK_UPDATE_PINS"):
-        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
