@@ -4,10 +4,11 @@ import itertools
 
 import pytest
 
-from kernelpick import Conv, Gemm, Selector, hookimpl
+from kernelpick import Conv, Gemm, Selector
 from kernelpick.explain import explain
 from kernelpick.quantities import k, m, n
 from kernelpick.rules import Rules, all_of, otherwise, rule, use
+from plugin_objects import plugin
 
 ROW, COLUMN, SHALLOW = m == 1, n == 1, k == 1
 CASES = {
@@ -24,11 +25,8 @@ CASES = {
 
 @pytest.mark.parametrize(("needs", "holds"), CASES.values(), ids=CASES)
 def test_needs_that_share_a_case_hold_as_written(needs, holds):
-    @hookimpl
-    def select_gemm_kernel():
-        return Rules(rule("yes", all_of(*needs), use("native")), otherwise(use("reshaped")))
-
-    selector = Selector("g76", plugins=[select_gemm_kernel])
+    table = Rules(rule("yes", all_of(*needs), use("native")), otherwise(use("reshaped")))
+    selector = Selector("g76", plugins=[plugin(select_gemm_kernel=table)])
     for sizes in itertools.product((1, 2), repeat=3):
         is_native = selector.select_gemm_kernel(Gemm(*sizes)).answer == "native"
         assert is_native == holds(*(size == 1 for size in sizes))

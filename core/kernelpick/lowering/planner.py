@@ -30,11 +30,13 @@ def with_settings(
         for name, value in settings.items()
         if value is not None
     }
+    if not given:
+        return model
 
     def applied(node: Node) -> Node:
         if "layout" in given:
             node = in_layout(node, str(given["layout"]))
-        if node.problem is None or not given:
+        if node.problem is None:
             return node
         changes: dict[str, Any] = {n: v for n, v in given.items() if hasattr(node.problem, n)}
         problem = attrs.evolve(node.problem, **changes)

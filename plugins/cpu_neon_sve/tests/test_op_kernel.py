@@ -3,6 +3,7 @@
 import pytest
 
 from kernelpick import CpuOp, InputError, Selector, hookimpl
+from plugin_objects import plugin
 from problems import random_rows
 from recorded import answers
 from stock_selectors import stock
@@ -151,10 +152,6 @@ def test_the_evaluators_agree(kind, disabled, monkeypatch):
     ("target", "expected"), [("graviton3", "sve_fp32_add"), ("graviton2", "unsupported")]
 )
 def test_an_overrides_kernel_runs_only_where_it_has_what_it_needs(target, expected):
-    class Sve:
-        @hookimpl
-        def select_cpu_ukernel(self, problem):
-            return "sve_fp32_add"
-
-    decision = Selector(target, plugins=[Sve()]).select_cpu_op_kernel(CpuOp(op="add", dtype="f32"))
+    sve = plugin(select_cpu_ukernel=lambda problem: "sve_fp32_add")
+    decision = Selector(target, plugins=[sve]).select_cpu_op_kernel(CpuOp(op="add", dtype="f32"))
     assert decision.answer == expected

@@ -13,6 +13,7 @@ from kernelpick import Layer, Selector, hookimpl
 from kernelpick.explain import explain
 from kernelpick.rules.expr import subexpressions
 from kernelpick.rules.walk import expressions_in
+from plugin_objects import plugin
 from processes import python
 from stock_selectors import stock
 
@@ -168,12 +169,8 @@ def test_an_override_of_acls_gemm_flows_through():
     ids=["no-sve", "no-bf16", "no-fixed-format"],
 )
 def test_a_kernel_that_cannot_run_is_refused(layer, kernel):
-    class Always:
-        @hookimpl
-        def select_cpu_gemm_kernel(self, problem):
-            return kernel
-
-    decision = Selector("graviton2", via="pytorch", plugins=[Always()]).select_backend(layer)
+    always = plugin("Always", select_cpu_gemm_kernel=lambda problem: kernel)
+    decision = Selector("graviton2", via="pytorch", plugins=[always]).select_backend(layer)
     assert (decision.answer, decision.plugin) == ("unsupported", "Always")
 
 

@@ -1,16 +1,14 @@
 """The rows of a plan's layers in a terminal, beside other plans' or a measured run."""
 
-import functools
 import itertools
 import string
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-import attrs
-
 from kernelpick.lowering import PlannedNode
 from kernelpick.lowering.measured import Agreement
 from kernelpick.lowering.plan import FAILING
+from kernelpick.lowering.runs.implied import changed
 from kernelpick.questions.answers import describe_blocks
 from kernelpick.questions.fields import NO_ZERO_POINT
 from kernelpick.questions.problems import Layer
@@ -176,15 +174,10 @@ def _shape(planned: PlannedNode, with_dtype: bool) -> str:
     return f"{shape} {problem.dtype}" if with_dtype else shape
 
 
-@functools.lru_cache(4096)
-def _without_zero_points(layer: Layer) -> Layer:
-    """A log repeats a few layers many times, and a new layer takes long to check."""
-    return attrs.evolve(layer, input_zero_point=NO_ZERO_POINT, weights_zero_point=NO_ZERO_POINT)
-
-
 def _likeness(planned: PlannedNode) -> object:
     """Nodes fold when they run alike, and differ at most in what their row does not show."""
     problem, runs = planned.node.problem, (planned.decision, what_ran(planned), planned.agreement)
     if isinstance(problem, Layer):
-        return _without_zero_points(problem), runs
+        shown = changed(problem, input_zero_point=NO_ZERO_POINT, weights_zero_point=NO_ZERO_POINT)
+        return shown, runs
     return _shape(planned, with_dtype=True), runs
